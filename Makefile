@@ -13,6 +13,7 @@ For each lesson N, after reading lessons/NN-*/README.md
   make hintN       the next hint for the step that fails
   make runN        run your programs unjudged (ARGS="1 2", CHECK=1, TRACE=1)
   make wireN       the same, and draw their packets (LOSS=5, CUT_AFTER=2, SOLUTION=1)
+  make replayN     the same, as a page to step through (FAILED=1 shows a failed check)
   make debugN      gdb on your program (PROGRAM=client)
   make resetN      bring the starter back, keeping your files as backups
   make solutionN   check the solution instead
@@ -22,7 +23,7 @@ At any time
   make progress    the course at a glance
   make submit      pack your work to hand in, and check the package (LESSONS=4-6)
   make update      take a newer handout, and keep your work (FROM=handout.tar.gz)
-  make pitfalls    the mistakes that you can run; make pitfall-NAME runs one, then its fix
+  make pitfalls    the mistakes that you can run; make pitfall-NAME runs one, then its fix (REPLAY=1)
   make shell       a shell in the lab
   make doctor      what is present, what is missing, and the fix
   make native-up   with sudo, where the kernel has rxe: use it, and no guest (native-down undoes it)
@@ -58,6 +59,8 @@ run%: FORCE
 	exec tests/rdmalab try '$*'
 wire%: FORCE
 	exec tests/rdmalab wire '$*'
+replay%: FORCE
+	exec tests/rdmalab replay '$*'
 hint%: FORCE
 	exec tests/rdmalab hint '$*'
 reset%: FORCE
@@ -70,7 +73,7 @@ pitfall-%: FORCE
 	exec tests/rdmalab pitfall '$*'
 
 # Without a number, each of these lists the lessons.
-lesson solution run wire hint reset debug plot: FORCE
+lesson solution run wire replay hint reset debug plot: FORCE
 	exec tests/rdmalab lesson ''
 
 install uninstall:

@@ -21,3 +21,25 @@ launch_together() {
     together_options+=(--report-path "$place.$2" --env "VERBCHECK_RECORDS=$place.$2"
         --env "VERBCHECK_BOARD=$place.board" --env "VERBCHECK_CLOSED=$closed")
 }
+
+# A replay has at most this many records, shared among its processes. They fit into the guest's memory.
+LAUNCH_REPLAY_RECORDS=120000
+
+# launch_record_job ARRAY: adds the options of a job that is recorded for a replay.
+launch_record_job() {
+    local -n record_options=$1
+    record_options+=(--log)
+    lab_lacks link roce || record_options+=(--capture)
+}
+
+# launch_recorded ARRAY COUNT: adds the option for one of its COUNT processes, which must be under the checker.
+launch_recorded() {
+    local -n recorded_options=$1
+    recorded_options+=(--env "VERBCHECK_REPLAY=$((LAUNCH_REPLAY_RECORDS / $2))")
+}
+
+# launch_unstamp [KINDS]: a filter from such a process's records to those that it would have written without
+# a replay. Of the stamped ones it keeps only these kinds, such as 'finding|note'.
+launch_unstamp() {
+    LC_ALL=C sed -E "/^@[^ ]* (inner|landed|full) /d; /^@/{s/^[^ ]* //; /^(${1:-[^ ]*}) /!d}"
+}

@@ -32,7 +32,7 @@ pitfall_find() {
 
 # command_pitfall NAME...: plays each in one guest. Exits with 1 if a symptom or a fix did not show.
 command_pitfall() {
-    local name source sources=() lesson gap=''
+    local name source sources=() lesson gap='' RUNS=''
     lab_choose
     for name in "${@:-}"; do
         pitfall_find "$name"
@@ -41,8 +41,10 @@ command_pitfall() {
     done
     MISSES=0
     lab_need "the demo" rxe link root
+    [[ ${REPLAY:-0} == 0 ]] || { disk_course_folder build/pitfalls && replay_prepare "build/pitfalls/$name.html"; }
     lab_clock counted
     lab_start --empty
+    [[ ${REPLAY:-0} == 0 ]] || RUNS=$LAB_DIR/runs
     for source in "${sources[@]}"; do
         name=${source##*/} name=${name%.c} lesson=${source%/pitfalls/*}
         ! lab_lacks roce || source=${source%/*}/siw/$name.c
@@ -51,6 +53,10 @@ command_pitfall() {
         pitfall_play "$source"
         printf '\nRead %s\n' "$lesson/README.md#$name"
         gap=$'\n\n'
+        [[ -n $RUNS ]] || continue
+        pitfall_summary "$source"
+        replay_write "build/pitfalls/$name.html" "$name: $REPLY" "$RUNS"
+        rm -- "$RUNS"
     done
     ((MISSES == 0)) || exit 1
 }

@@ -7,11 +7,13 @@ source "$KIT/tests/engine/cli/shares.sh"
 source "$KIT/tests/engine/cli/shortfalls.sh"
 source "$KIT/tests/engine/wire/faults.sh"
 source "$KIT/tests/engine/wire/wire.sh"
+source "$KIT/tests/engine/replay/replay.sh"
 
 RUN_TIMEOUT=60 RUN_MAX_OUTPUT=$((16 << 20))
 RUN_CLOCK=real RUN_MAX_INPUT=$((16 << 20))
 RUN_WATCHER=''            # check, trace, where, or nothing
 RUN_LADDER='' RUN_PCAP='' # whether to draw the packets, and where to keep them
+RUN_REPLAY='' RUN_TITLE='' RUN_COUNT=1 RUN_ABOUT='' # where to keep a replay; its title, processes and commands
 RUN_JOB=() RUN_NAMES=() RUN_SERVER_OPTIONS=() RUN_FOLDER=''
 
 # run_options ARG...: reads the options that both commands take, and leaves the rest in WORDS.
@@ -32,6 +34,11 @@ run_options() {
             RUN_PCAP=$2
             shift
             ;;
+        --replay)
+            [[ ${2:--} != -* ]] || refuse "--replay needs the name of a file, such as replay.html, not '${2:-}'"
+            RUN_REPLAY=$2 RUN_WATCHER=${RUN_WATCHER:-check}
+            shift
+            ;;
         --counted) RUN_CLOCK=counted ;;
         --label) RUN_JOB+=(--label) ;;
         --stop-server) RUN_SERVER_OPTIONS=(--background --line-buffered) ;; # it is killed, and cannot flush
@@ -49,7 +56,7 @@ run_options() {
             shift
             ;;
         --timeout=* | --max-output=* | --pcap=* | --loss=* | --delay=* | --cut-after=* | --mend-after=* | \
-            --env=* | --share=* | --memory=* | --cpus=* | --findings=* | --suppress=*)
+            --env=* | --share=* | --memory=* | --cpus=* | --findings=* | --suppress=* | --replay=*)
             set -- "" "${1%%=*}" "${1#*=}" "${@:2}"
             ;;
         -h | --help) usage && exit 0 ;;
@@ -67,6 +74,7 @@ run_prepare_link() {
     lab_choose
     [[ -z ${FAULTS[*]}$RUN_PCAP ]] || lab_need "this" link
     [[ -z $RUN_LADDER ]] || lab_need "the ladder" roce
+    [[ -z $RUN_REPLAY ]] || { replay_prepare "$RUN_REPLAY" && launch_record_job RUN_JOB; }
     [[ -n $RUN_PCAP ]] || return 0
     wire_can_keep "$RUN_PCAP"
     [[ -z $RUN_LADDER ]] || packages_need wire
@@ -150,6 +158,8 @@ run_add() {
     [[ -z $RUN_WATCHER ]] || { launch_checked RUN_JOB "$REPLY" && RUN_JOB+=(--env ASAN_OPTIONS=verify_asan_link_order=0); }
     [[ $RUN_WATCHER != @(check|trace) ]] || launch_together RUN_JOB "${RUN_NAMES[-1]}"
     [[ $RUN_WATCHER != trace ]] || RUN_JOB+=(--env VERBCHECK_TRACE=1)
+    [[ -z $RUN_REPLAY ]] || launch_recorded RUN_JOB "$RUN_COUNT"
+    [[ -z $RUN_REPLAY || -z $LAB_COUNTED ]] || RUN_JOB+=(--env VERBCHECK_GIVE_WAY=1)
     project_add_variables
     SHORTFALLS_WORDS+=("${@:2}")
     RUN_JOB+=(--exec "$#" "$@")
@@ -159,11 +169,19 @@ run_add() {
 run_add_line() {
     local name=$1 line=$2 first=${2%%[[:space:]]*}
     shift 2
+    RUN_ABOUT+="${RUN_ABOUT:+; }$line"
     if [[ $first == */* ]]; then
         run_program "$first"
         [[ $REPLY == "$first" ]] || line="'${REPLY//\'/\'\\\'\'}'${line#"$first"}"
     fi
     run_add "$name" "$@" -- sh -c "$line"
+}
+
+# run_keep_records NAME: a filter that keeps the records for a replay, and passes on those to show.
+run_keep_records() {
+    local kinds='finding|note|explain|crash|blocked|state|tally|unchecked'
+    [[ $RUN_WATCHER != trace ]] || kinds=''
+    tee -- "$LAB_DIR/$1.stamped" | launch_unstamp "$kinds"
 }
 
 # run_watch: starts, for each process, a reader that shows the watcher's records as they come.
@@ -173,7 +191,11 @@ run_watch() {
     [[ -n $RUN_WATCHER ]] || return 0
     for name in "${RUN_NAMES[@]}"; do
         mkfifo -- "$LAB_DIR/$name.report"
-        session_read "$LAB_DIR" "$name" "${RUN_NAMES[1]:+$name}" <"$LAB_DIR/$name.report" >&2 &
+        if [[ -n $RUN_REPLAY ]]; then
+            run_keep_records "$name" <"$LAB_DIR/$name.report" | session_read "$LAB_DIR" "$name" "${RUN_NAMES[1]:+$name}" >&2 &
+        else
+            session_read "$LAB_DIR" "$name" "${RUN_NAMES[1]:+$name}" <"$LAB_DIR/$name.report" >&2 &
+        fi
         READERS+=("$!")
     done
 }
@@ -220,6 +242,7 @@ run_go() {
     for reader in "${READERS[@]}"; do
         wait "$reader" || found=3
     done
+    [[ -z $RUN_REPLAY ]] || replay_run "$LAB_DIR" "$RUN_TITLE" "$RUN_ABOUT${FAULTS[*]:+ (link: ${FAULTS[*]})}" "${RUN_NAMES[@]}" >"$LAB_DIR/runs"
     run_report_link
     for name in "${RUN_NAMES[@]}"; do
         run_verdict "$name"
@@ -228,6 +251,7 @@ run_go() {
     shortfalls_report "$status"
     [[ $(<"$LAB_DIR/done") != strays ]] || say "child processes were left running; they were stopped"
     [[ $RUN_WATCHER != @(check|trace) ]] || session_end "$LAB_DIR" "${RUN_NAMES[@]}"
+    [[ -z $RUN_REPLAY ]] || replay_write "$RUN_REPLAY" "$RUN_TITLE" "$LAB_DIR/runs"
     exit "$((status ? status : found))"
 }
 
@@ -240,6 +264,7 @@ command_run() {
         run_take_input
         input=(--input-file /lab/input)
     }
+    RUN_TITLE='rdmalab run' RUN_ABOUT=${WORDS[*]}
     run_program "${WORDS[0]}"
     run_add program "${input[@]}" -- "$REPLY" "${WORDS[@]:1}"
     run_go
@@ -250,6 +275,7 @@ command_pair() {
     ((${#WORDS[@]} == 2)) ||
         refuse "pair needs two commands, each in quotes, as in: rdmalab pair rdma_server 'rdma_client -s $LAB_SERVER'"
     [[ ! -t 1 ]] || RUN_JOB+=(--label)
+    RUN_TITLE='rdmalab pair' RUN_COUNT=2
     run_open
     run_add_line server "${WORDS[0]}" "${RUN_SERVER_OPTIONS[@]}"
     run_add_line client "${WORDS[1]}" --after-listen

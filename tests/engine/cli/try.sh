@@ -53,6 +53,7 @@ try_programs() {
     lesson_build "$1" "build/$1"
     run_open
     try_roles
+    RUN_COUNT=${#ROLES[@]}
     ((${#ROLES[@]} == 1)) || RUN_JOB+=(--label)
     for i in "${!ROLES[@]}"; do
         try_line "$i" "build/$1"
@@ -63,14 +64,18 @@ try_programs() {
     run_go
 }
 
-# command_demo: plays the first lesson that has a demo.sh beside its checks.
-command_demo() {
+# demo_load: loads the first demo.sh that is beside a lesson's checks.
+demo_load() {
     local files=("$KIT"/tests/lessons/*/demo.sh) name
     name=${files[0]%/*} name=${name##*/}
     LESSON=$name
     ! lesson_find "${name%%-*}" || lesson_open "${name%%-*}" # a handout may lack that lesson
     # shellcheck disable=SC1090
     source "${files[0]}"
+}
+
+command_demo() {
+    demo_load
     demo_show
 }
 
@@ -94,7 +99,8 @@ try_folder() {
 command_try() {
     lesson_open "${1:-}"
     RUN_WATCHER=where RUN_MAX_OUTPUT=$((1 << 20)) RUN_TIMEOUT=30
-    [[ -z ${CHECK:-} ]] || RUN_WATCHER=check
+    [[ -z $RUN_REPLAY ]] || RUN_MAX_OUTPUT=$((4 << 20)) RUN_TIMEOUT=60
+    [[ -z ${CHECK:-}$RUN_REPLAY ]] || RUN_WATCHER=check
     [[ -z ${TRACE:-} ]] || RUN_WATCHER=trace
     faults_from_variables
     [[ $(try_folder) == lessons/* ]] || lesson_need_solution

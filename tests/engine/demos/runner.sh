@@ -14,14 +14,14 @@
 #   @libraries ...  first link it, in plain sight, with these
 #   @as root        not as an ordinary user
 #   @needs GROUP    install this group of lib/packages.sh first
+#   @on site        the course's web site has a replay of this demo
 #   @server LINE    run lines of shell instead, which see the host's /usr; "$demo" is the program.
 #   @client LINE    The client starts once the server listens, and @ends is about the client.
 #
 # "@6.12 prints ..." counts on that series of kernel only, and "@6.12+ prints ..." on the later ones too.
 # Of several @ends, the last one counts. Other kernels exist, so begin with "@ends any" where two differ.
 
-source "$KIT/tests/engine/wire/wire.sh"
-source "$KIT/tests/verbcheck/verbcheck.sh"
+source "$KIT/tests/engine/replay/replay.sh"
 
 HANG_MS=500 HANG_STATUS=124
 
@@ -42,8 +42,9 @@ pitfall_compile() {
 }
 
 # pitfall_play SOURCE: plays every take in the running lab. Counts each broken promise in MISSES.
+# If RUNS names a file, each take that is not like an earlier one is played again, and added to it for a replay.
 pitfall_play() {
-    local source=$1 name=${1##*/} verb text script last=''
+    local source=$1 name=${1##*/} verb text script last='' recorded=''
     local program=$PWD/build/pitfalls/${name%.c}
     script=$(awk -f "$KIT/tests/engine/demos/script.awk" "$source")
     [[ $script == *'say Mistake: '* && $script == *'say Fix: '* ]] ||
@@ -57,7 +58,12 @@ pitfall_play() {
         say) take_say "$text" ;;
         code) printf '  %s\n' "$text" ;;
         set) take_set "$source" "$text" ;;
-        play) take_play "$source" "$program" 3<&- ;;
+        play)
+            take_play "$source" "$program" 3<&-
+            text="<$TAKE ${FAULTS[*]} $LINK $USER_ID $SERVER $CLIENT>"
+            [[ -z ${RUNS:-} || $recorded == *"$text"* ]] || take_record "$program" >>"$RUNS" 3<&-
+            recorded+=$text
+            ;;
         error) refuse "$source: $text" ;;
         esac
         last=$verb
@@ -66,10 +72,11 @@ pitfall_play() {
 
 # take_begin SCENE: these variables describe the take until the next one begins.
 take_begin() {
-    TAKE=$1 ENDS='exit 0' PRINTS=() LACKS=() FAULTS=() WITH='' LINK='' USER_ID=1000 SERVER='' CLIENT=''
+    TAKE=$1 ENDS='exit 0' PRINTS=() LACKS=() FAULTS=() WITH='' LINK='' USER_ID=1000 SERVER='' CLIENT='' STORY=''
 }
 
 take_say() {
+    STORY+=${STORY:+ }$1
     if [[ -t 1 && -z ${NO_COLOR:-} && $1 =~ ^(Mistake|Fix|Also): ]]; then
         printf '\e[1m%s:\e[0m%s\n' "${1%%:*}" "${1#*:}"
     else
@@ -90,6 +97,7 @@ take_set() {
     fault:*) read -ra FAULTS <<<"$value" ;;
     libraries:*) LINK=$value ;;
     as:root) USER_ID=0 ;;
+    on:site) ;;
     needs:*) packages_need "$value" ;;
     server:*) SERVER=$value ;;
     client:*) CLIENT=$value ;;
@@ -105,13 +113,34 @@ take_play() {
     {
         if take_link "$1" "$2"; then
             take_run "$2" "$results"
-            ended=$(<"$results/client.end")
-            [[ $ended != "exit $HANG_STATUS" ]] || ended=hang
+            ended=$(take_ending "$results")
             take_output "$2" "$results" "$ended"
         fi
     } >"$results/shown"
     sed 's/^./    | &/' "$results/shown"
     take_judge "${2##*/}" "$results/shown" "$ended"
+}
+
+# take_ending RESULTS: prints how the take ended, in the words of @ends.
+take_ending() {
+    if [[ $(<"$1/client.end") == "exit $HANG_STATUS" ]]; then echo hang; else cat -- "$1/client.end"; fi
+}
+
+# take_record PROGRAM: plays the take under the checker, and prints it as a run of a replay.
+take_record() {
+    local results=$LAB_DIR/take side REPLAY_NOTICES=()
+    [[ -f $results/client.end ]] || return 0 # it did not link
+    rm -rf -- "$results"
+    take_run "$1" "$results" recorded
+    for side in ${SERVER:+server} client; do
+        mv -- "$results/$side".{report,stamped}
+        sed -i '/^@[^ ]* note name=leaked-objects/d' "$results/$side.stamped"
+        launch_unstamp 'finding|note|explain|crash|blocked|state' <"$results/$side.stamped" >"$results/$side.report"
+    done
+    take_output "$1" "$results" "$(take_ending "$results")" >"$results/shown"
+    [[ -z $(take_judge '' "$results/shown" "$(take_ending "$results")" 2>&1) ]] ||
+        REPLAY_NOTICES=("This scene went differently without the checker, which records it. The checker is stricter than rxe, and slower.")
+    replay_run "$results" "${STORY%%:*}: $TAKE" "$STORY" ${SERVER:+server} client
 }
 
 # take_link SOURCE PROGRAM: fails if the take's own libraries do not link the program.
@@ -123,15 +152,16 @@ take_link() {
     LC_ALL=C pitfall_compile "$1" "$2.linked" "${libraries[@]}" 2>&1
 }
 
-# take_run PROGRAM RESULTS
+# take_run PROGRAM RESULTS [recorded]
 take_run() {
     local job=(--put "$1${LINK:+.linked}" "$1" "${FAULTS[@]}")
     local each=(--uid "$USER_ID" --line-buffered --link --env "demo=$1")
     [[ $ENDS != hang ]] || each+=(--env "PATIENCE_MS=$HANG_MS")
-    [[ $WITH != *check* ]] || {
+    [[ $WITH != *check* && -z ${3:-} ]] || {
         verbcheck_library
         launch_checked each "$REPLY"
     }
+    [[ -z ${3:-} ]] || { launch_record_job job && launch_recorded each 2 && job+=(--max-output $((4 << 20))); }
     [[ $WITH != *wire* ]] || job+=(--capture)
     [[ -z $SERVER$CLIENT ]] || job+=(--share /tmp/work)
     [[ -z $SERVER ]] || job+=(--name server "${each[@]}" --background --exec 3 sh -c "$SERVER")

@@ -21,10 +21,10 @@ diagnose() {
         return
     fi
     scene=${3%/*}/${facts[scene]:-}
-    [[ -f $scene/${facts[subject]:-}.end ]] || scene=''
+    [[ -f $scene/${facts[subject]:-}.end ]] || scene='' facts[scene]=''
     [[ -z $scene ]] || diagnose_todo facts "$scene" "$step" "$4" || diagnose_scene facts "$scene" "$step" "$4" "$5"
     [[ $STARTER != faulty || -z $scene ]] || diagnose_withhold facts "$4"
-    for key in kind todo_step program signal expected observed stopped_in stopped_at looping abandoned printer wanted nearest \
+    for key in kind todo_step program scene signal expected observed stopped_in stopped_at looping abandoned printer wanted nearest \
         swapped pitfall suspects cause cause_at place read pages demo; do
         record_put "$1" "$key" "${facts[$key]:-}"
     done

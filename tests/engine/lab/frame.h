@@ -16,6 +16,7 @@ enum frame_type {
     FRAME_INPUT, /* standard input, one frame at a time; an empty one is its end */
     /* From the agent. */
     FRAME_HUNGRY, /* ready for the next FRAME_INPUT */
+    FRAME_TIME,   /* for --log: when the next output or end was seen, as microseconds in text */
     FRAME_OUTPUT,
     FRAME_CAPTURE, /* the next part of the pcap file */
     FRAME_COUNTS,  /* of packets, in the words that lab.sh lists */

@@ -43,6 +43,8 @@ static bool job_option(struct job *job, char ***args)
         job->counted = true;
     else if (take(args, "--label", 0))
         job->label = true;
+    else if (take(args, "--log", 0))
+        job->log = true;
     else if (job->put_count < JOB_LIST && take(args, "--put", 2)) {
         job->puts[job->put_count].from = value[0];
         job->puts[job->put_count++].to = value[1];

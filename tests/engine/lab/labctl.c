@@ -145,6 +145,9 @@ static void follow_job(void)
         case FRAME_HUNGRY:
             fds[1].fd = may_read_input() ? STDIN_FILENO : -1;
             break;
+        case FRAME_TIME:
+            results_time(&frame);
+            break;
         case FRAME_OUTPUT:
             results_output(&frame);
             break;

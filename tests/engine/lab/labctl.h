@@ -17,6 +17,7 @@ void patience_await(struct pollfd *fds, nfds_t count);
 
 /* results.c: the files in the results folder, and what --show shows. */
 void results_open(const struct job *job, const char *folder);
+void results_time(const struct frame *frame);
 void results_output(const struct frame *frame);
 void results_capture(const struct frame *frame);
 void results_counts(const struct frame *frame);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,6 +21,12 @@ static const struct job *job;
 static const char *folder;
 static struct sink sinks[JOB_PROCESSES][STREAMS];
 static int pcap = -1;
+
+/* For --log: a second sink for each stream of output, whose label has the time. */
+static struct sink log_sinks[JOB_PROCESSES][STREAM_REPORT];
+static int log_fd = -1;
+static long log_time;
+static char log_label[NAME_MAX + 32];
 
 static int create(const char *name, const char *suffix)
 {
@@ -64,6 +71,24 @@ static void flush(struct sink *sink)
     sink->held = 0;
 }
 
+static void feed(struct sink *sink, const struct frame *frame)
+{
+    if (!sink->by_line) {
+        put(sink->fd, frame->data, frame->head.length);
+        return;
+    }
+    for (size_t i = 0; i < frame->head.length; i++) {
+        sink->line[sink->held++] = frame->data[i];
+        if (frame->data[i] == '\n' || sink->held == sizeof sink->line)
+            flush(sink);
+    }
+}
+
+static void label_log(const struct process_spec *spec, const char *what)
+{
+    snprintf(log_label, sizeof log_label, "%ld %s %s", log_time, spec->name, what);
+}
+
 static const struct process_spec *sender(const struct frame *frame)
 {
     if (frame->head.process >= job->process_count || frame->head.stream >= STREAMS)
@@ -81,8 +106,12 @@ void results_open(const struct job *new_job, const char *new_folder)
     discard("stalled");
     if (job->link.capture)
         pcap = create("wire", ".pcap");
+    if (job->log)
+        log_fd = create("timed", ".log");
     for (int i = 0; i < job->process_count; i++) {
         const struct process_spec *spec = &job->processes[i];
+        for (int stream = 0; job->log && stream < STREAM_REPORT; stream++)
+            log_sinks[i][stream] = (struct sink){.fd = log_fd, .label = log_label, .by_line = true};
         for (int stream = 0; stream < STREAMS; stream++) {
             struct sink *sink = &sinks[i][stream];
             if (!job->show || stream == STREAM_REPORT) {
@@ -96,19 +125,19 @@ void results_open(const struct job *new_job, const char *new_folder)
     }
 }
 
+void results_time(const struct frame *frame)
+{
+    log_time = strtol(frame->data, NULL, 10);
+}
+
 void results_output(const struct frame *frame)
 {
-    sender(frame);
-    struct sink *sink = &sinks[frame->head.process][frame->head.stream];
-    if (!sink->by_line) {
-        put(sink->fd, frame->data, frame->head.length);
+    const struct process_spec *spec = sender(frame);
+    feed(&sinks[frame->head.process][frame->head.stream], frame);
+    if (!job->log || frame->head.stream == STREAM_REPORT)
         return;
-    }
-    for (size_t i = 0; i < frame->head.length; i++) {
-        sink->line[sink->held++] = frame->data[i];
-        if (frame->data[i] == '\n' || sink->held == sizeof sink->line)
-            flush(sink);
-    }
+    label_log(spec, "output");
+    feed(&log_sinks[frame->head.process][frame->head.stream], frame);
 }
 
 void results_capture(const struct frame *frame)
@@ -131,6 +160,13 @@ void results_end(const struct frame *frame)
     store(sender(frame)->name, ".end", frame);
     for (int stream = 0; stream < STREAMS; stream++)
         flush(&sinks[frame->head.process][stream]);
+    if (!job->log)
+        return;
+    label_log(sender(frame), "output");
+    for (int stream = 0; stream < STREAM_REPORT; stream++)
+        flush(&log_sinks[frame->head.process][stream]);
+    label_log(sender(frame), "end");
+    dprintf(log_fd, "%s | %s\n", log_label, frame->data);
 }
 
 void results_done(const struct frame *frame)

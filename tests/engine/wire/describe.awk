@@ -1,7 +1,10 @@
 # Turns tshark's fields, one packet a line under a line of names, into the rows of a ladder.
 # Consecutive packets of one message make one row. A row is, with tabs between:
 #
-#     first ms, last ms, sender (client, server or link), name, detail, QP, PSN, packets, retry, lost
+#     first ms, last ms, sender (client, server or link), name, detail, QP, PSN, packets, retry, lost,
+#     a datagram's source QP, an answer's syndrome
+#
+# The times count from the first packet, or with -v epoch=1 from 1970.
 
 BEGIN {
     FS = OFS = "\t"
@@ -163,7 +166,7 @@ function flush(    starts, ends, size) {
         size = (starts ? (ends ? "" : "first ") : (ends ? "last " : "next ")) row["bytes"] " B"
     }
     print row["from ms"], row["to ms"], row["side"], row["name"], size row["detail"], row["qp"],
-        row["psn"], row["packets"], row["retry"], row["lost"]
+        row["psn"], row["packets"], row["retry"], row["lost"], row["source"], row["syndrome"]
 }
 
 # Returns whether this packet carries on the message in the row before.
@@ -179,6 +182,7 @@ function add_packet() {
         split("", row)
         row["from ms"] = ms; row["side"] = side; row["name"] = name; row["qp"] = qp
         row["psn"] = psn; row["retry"] = retry; row["lost"] = lost; row["first"] = part
+        row["source"] = number("deth.srcqp"); row["syndrome"] = number("aeth.syndrome")
     }
     row["to ms"] = ms; row["last"] = part; row["detail"] = row["detail"] detail
     row["bytes"] += bytes
@@ -195,7 +199,7 @@ NR == 1 {
 }
 
 {
-    ms = sprintf("%.3f", field("frame.time_relative") * 1000)
+    ms = sprintf("%.3f", field(epoch ? "frame.time_epoch" : "frame.time_relative") * 1000)
     side = field("eth.src") == SERVER_MAC ? "server" : "client"
     lost = field("eth.dst") == LOST_MAC
     qp = number("bth.destqp"); psn = number("bth.psn")

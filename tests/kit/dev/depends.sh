@@ -14,7 +14,7 @@ declare -A MAY_USE=(
     [grader]='pack judge checks every-check lab peer verbcheck'
     [cli]='pack demos replay judge checks every-check wire lab peer verbcheck'
     [site]='pack judge' [pack]='judge'
-    [demos]='judge wire lab verbcheck' [replay]='judge wire lab verbcheck'
+    [demos]='replay judge wire lab verbcheck' [replay]='judge wire lab verbcheck'
     [judge]='checks every-check lab peer verbcheck'
     [checks]='wire lab peer verbcheck'
     [wire]='lab' [peer]='lab every-check'

@@ -4,7 +4,7 @@
 # The judge starts the lab, and gives us an environment with only its variables and: SEED; CHECK_SOURCES
 # and CHECK_PROGRAMS, the folders of the lesson's sources and binaries; CHECK_PEER and CHECK_LIBRARY;
 # CHECK_STARTER, the kind of starter; CHECK_AFTER_N, the checks that check N builds on; CHECK_GO_ON, if it is
-# to run even when one of those has failed; and CHECK_RESULTS, a folder for us.
+# to run even when one of those has failed; CHECK_RECORD, a scene to record for a replay; and CHECK_RESULTS, a folder for us.
 #
 # We leave there the scenes, and for the judge: N.failure (see fail), N.absent (why this lab cannot run
 # check N), N.programs (the student's programs that it ran), N.unsure (it could not do without the check that

@@ -15,6 +15,7 @@ OUTWAIT='patience 40000'
 scene() {
     SCENE=$CHECK_RESULTS/$1 JOB=("${@:2}") CAST=() PEERS=() SUBJECT=
     declare -gA CAST_PROGRAMS=()
+    RECORDED=() # in a recorded scene, the processes that are under the checker only for that
     [[ ! " ${JOB[*]} " =~ \ --(capture|loss|delay|cut-after)\  ]] || needs link
     # Which packet is lost, and what follows from that, is RoCE's affair.
     [[ ! " ${JOB[*]} " =~ \ --(loss|cut-after)\  ]] || needs roce
@@ -36,7 +37,14 @@ cast() {
         JOB+=("$1")
         shift
     done
+    [[ ${SCENE##*/} != "${CHECK_RECORD:-}" ]] || cast_recorded "$name"
     JOB+=(--exec "$(($# - 1))" "${@:2}")
+}
+
+# cast_recorded NAME: for a replay every process is traced, also the peer.
+cast_recorded() {
+    [[ ${JOB[*]} == *" --name $1 "*LD_PRELOAD=* ]] || { launch_checked JOB "$CHECK_LIBRARY" && RECORDED+=("$1"); }
+    launch_recorded JOB 4
 }
 
 # yours PROGRAM ARG...: the student's program, traced, and stopped at its first finding. That of a faulty
@@ -68,11 +76,29 @@ stock() {
 
 # play: runs the scene, unless an earlier check has.
 play() {
-    local name kind
-    scene_once "$SCENE" --timeout "$SCENE_SECONDS" --busy "$SCENE_BUSY_SECONDS" --max-output 262144 "${JOB[@]}" || return 0
+    local name kind limits=(--timeout "$SCENE_SECONDS" --busy "$SCENE_BUSY_SECONDS" --max-output 262144)
+    [[ ${SCENE##*/} != "${CHECK_RECORD:-}" ]] || { limits+=(--max-output 1048576) && launch_record_job limits; }
+    scene_once "$SCENE" "${limits[@]}" "${JOB[@]}" || return 0
+    [[ ${SCENE##*/} != "${CHECK_RECORD:-}" ]] || scene_broken scene_set_aside || exit
     for name in "${PEERS[@]}"; do
         read -r _ kind _ <"$SCENE/$name.report" || continue
         [[ $kind != script ]] || check_broken "$(sed -n 's/^failed: //p' "$SCENE/$name.out")"
+    done
+}
+
+# scene_set_aside: keeps a recorded scene's records, and leaves the checks those that they would have had anyway.
+# The checker's opinion of the peer, which may break rules on purpose, goes.
+scene_set_aside() {
+    local name kinds
+    echo "${CAST[*]}" >"$SCENE/cast"
+    for name in "${CAST[@]}"; do
+        mv -- "$SCENE/$name".{report,stamped}
+        kinds=''
+        if [[ " ${RECORDED[*]} " == *" $name "* ]]; then
+            kinds=none
+            LC_ALL=C sed -Ei '/^@[^ ]* (finding|note) /d' "$SCENE/$name.stamped"
+        fi
+        launch_unstamp "$kinds" <"$SCENE/$name.stamped" >"$SCENE/$name.report"
     done
 }
 

@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "replay.h"
 #include "report.h"
 
 struct options options;
@@ -69,8 +70,10 @@ void lock_nap(void)
 
 struct call call_begin(const char *name)
 {
-    if (thread.calls++ == 0)
+    if (thread.calls++ == 0) {
         thread.name = name;
+        replay_begin();
+    }
     return (struct call){.name = name};
 }
 
@@ -93,10 +96,13 @@ void call_end_untraced(struct call *call)
 
 void call_end(struct call *call, const char *fields, ...)
 {
-    if (options.trace && call_is_own()) {
+    if (options.trace) {
         va_list arguments;
         va_start(arguments, fields);
-        trace_list(call->name, call->error, fields, arguments);
+        if (call_is_own())
+            trace_list(call->name, call->error, fields, arguments);
+        else
+            replay_inner(call, fields, arguments);
         va_end(arguments);
     }
     call_end_untraced(call);
@@ -191,5 +197,6 @@ __attribute__((constructor)) static void call_setup(void)
         choose_hold(list, length);
         list += length + (list[length] == ',');
     }
+    replay_setup();
     pthread_atfork(lock, unlock, unlock_in_child);
 }

@@ -22,7 +22,7 @@ struct call {
 };
 
 struct options {
-    bool trace, time, stop, give_way;
+    bool trace, time, replay, stop, give_way;
     bool closed; // no other machine can be reached, and every process here shares the board
     bool hold_receive, hold_batch, hold_arm, hold_send, hold_scribble, hold_register;
 };

@@ -17,6 +17,7 @@ static void land(struct cq *cq, const struct ibv_wc *wc)
     *(struct completion *)ring_push(&cq->stash) =
         (struct completion){.wc = *wc, .srq = srq ? srq->object.handle : NULL};
     cq->landed_since_arm = true;
+    replay_landed(cq, qp, wc);
     if (!qp)
         return;
     if (wc->status != IBV_WC_SUCCESS) {

@@ -126,7 +126,7 @@ struct request {
     uint64_t wr_id;
     site_t site;
     uint64_t addr, length;
-    uint32_t lkey;
+    uint32_t lkey, first_length; // of its first scatter entry
     const char *flaw;         // the finding that its post got, which will make it fail
     const char *released_how; // what the program has done to its memory since
     site_t released_at;

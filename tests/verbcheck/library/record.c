@@ -4,17 +4,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 static int output = STDERR_FILENO;
 static struct stat output_identity;
 static char output_path[PATH_MAX];
+
+bool record_stamps;
+static __thread char stamp_fields[512];
 
 void record_setup(void)
 {
@@ -75,16 +79,45 @@ void line_add_escaped(struct line *line, const char *text)
     line->text[line->length] = '\0';
 }
 
+long stamp_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+void stamp_add(const char *format, ...)
+{
+    size_t used = strlen(stamp_fields);
+    va_list arguments;
+    if (!record_stamps || used + 2 > sizeof(stamp_fields))
+        return;
+    stamp_fields[used++] = ',';
+    va_start(arguments, format);
+    vsnprintf(stamp_fields + used, sizeof(stamp_fields) - used, format, arguments);
+    va_end(arguments);
+}
+
 void line_write(struct line *line)
 {
     int saved = errno;
+    char stamp[sizeof(stamp_fields) + 64];
+    size_t stamped = 0;
+    if (record_stamps) {
+        stamped = (size_t)snprintf(stamp, sizeof(stamp), "@time=%ld,pid=%d,tid=%ld%s ",
+                                   stamp_clock(), getpid(), syscall(SYS_gettid), stamp_fields);
+        *stamp_fields = '\0';
+        if (line->length > PIPE_BUF - 1 - stamped)
+            line->length = PIPE_BUF - 1 - stamped;
+    }
+    struct iovec parts[] = {{stamp, stamped}, {line->text, line->length + 1}};
     bool intact = output_is_intact();
     int own = intact ? -1
                      : (int)syscall(SYS_openat, AT_FDCWD, output_path,
                                     O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
     struct pollfd target = {intact ? output : own >= 0 ? own : STDERR_FILENO, POLLOUT, 0};
     line->text[line->length] = '\n';
-    while (syscall(SYS_write, target.fd, line->text, line->length + 1) < 0) {
+    while (syscall(SYS_writev, target.fd, parts + !stamped, 2 - !stamped) < 0) {
         if (errno == EAGAIN)
             syscall(SYS_ppoll, &target, 1, NULL, NULL, 0);
         else if (errno != EINTR)

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -24,6 +25,13 @@ void line_start(struct line *line, const char *kind);
 void line_add(struct line *line, const char *format, ...) PRINTF(2);
 void line_add_list(struct line *line, const char *format, va_list arguments);
 void line_add_escaped(struct line *line, const char *text);
+
+// For a replay, each record begins with a stamp: one word that starts with '@'. See docs/trace.md.
+extern bool record_stamps;
+// The clock of the stamps, in microseconds. It is the one that captured packets have too.
+long stamp_clock(void);
+// Adds KEY=VALUE to the stamp of this thread's next record.
+void stamp_add(const char *format, ...) PRINTF(1);
 
 // Writes the line with one system call. Keeps errno, and is no cancellation point.
 void line_write(struct line *line);

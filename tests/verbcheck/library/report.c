@@ -5,9 +5,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "replay.h"
+
 static struct {
     unsigned long count;
     unsigned cq;
+    long began;
     site_t site;
 } empty_run;
 
@@ -182,7 +185,9 @@ void trace_list(const char *kind, int error, const char *fields, va_list argumen
         line_add(&line, " time=%ld", now.tv_sec * 1000000 + now.tv_nsec / 1000);
     line_add(&line, " at=%s", here());
     trace_flush();
+    replay_stamp_began();
     line_write(&line);
+    replay_count();
 }
 
 void trace(const char *kind, int error, const char *fields, ...)
@@ -197,6 +202,7 @@ void trace_empty_poll(const struct cq *cq)
 {
     if (empty_run.count == 0) {
         empty_run.cq = cq->object.id;
+        empty_run.began = record_stamps ? stamp_clock() : 0;
         empty_run.site = here();
     }
     empty_run.count++;
@@ -211,5 +217,6 @@ void trace_flush(void)
     line_add(&line, " cq=%u empty=%lu result=ok at=%s", empty_run.cq, empty_run.count,
              empty_run.site);
     empty_run.count = 0;
+    stamp_add("began=%ld", empty_run.began);
     line_write(&line);
 }

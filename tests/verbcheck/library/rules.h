@@ -1,6 +1,7 @@
 // The rules, one file a family, and the machinery that they share. All need the lock.
 #pragma once
 
+#include "replay.h"
 #include "report.h"
 
 // A program that has polled in vain this often in a row is waiting. Fewer are enough if it then

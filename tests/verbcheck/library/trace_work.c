@@ -30,6 +30,8 @@ void trace_sends(const struct qp *qp, const struct ibv_send_wr *first,
     for (const struct ibv_send_wr *wr = first; wr; wr = wr->next) {
         struct request request = describe_send(qp, wr, NULL);
         reached |= wr == refused;
+        replay_stamp_pieces(wr->sg_list, wr->num_sge);
+        replay_stamp_sent(qp, wr);
         trace("ibv_post_send", reached ? error : 0,
               "qp=%u opcode=%s wr_id=%" PRIu64 " addr=0x%" PRIx64 " length=%" PRIu64
               " lkey=0x%x num_sge=%d "
@@ -49,6 +51,7 @@ void trace_receive(const struct object *queue, const struct ibv_recv_wr *wr,
     struct text count = {""};
     if (queue->kind == SRQ)
         count = text_of(" receives=%u", ((const struct srq *)queue)->receives.count);
+    replay_stamp_pieces(wr->sg_list, wr->num_sge);
     trace(call_name(), error,
           "%s=%u wr_id=%" PRIu64 " addr=0x%" PRIx64 " length=%" PRIu64 " lkey=0x%x num_sge=%d%s",
           kind_name(queue->kind), queue->id, wr->wr_id, request->addr, request->length,
@@ -76,6 +79,7 @@ void trace_completion(const struct cq *cq, const struct ibv_wc *wc, const struct
                       struct batch batch)
 {
     const struct qp *qp = completion_qp(cq, wc);
+    replay_stamp_arrived(qp, request, wc);
     trace("ibv_poll_cq", 0,
           "cq=%u qp=%u status=%s opcode=%s wr_id=%" PRIu64 " %s index=%d got=%d asked=%d posted=%s",
           cq->object.id, record_id(qp), status_name(wc->status),

@@ -59,6 +59,7 @@ EXPORT int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_
     if (result == 0)
         follow_connection(*event);
     if (result == 0 && call_is_own()) {
+        replay_look();
         *event = admit(*event);
         explain_cm_event(*event);
         if (options.trace)

@@ -253,6 +253,7 @@ EXPORT int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **ha
     struct cq *cq = result == 0 ? object_find(CQ, *handle) : NULL;
     unsigned id = record_id(cq);
     if (cq) {
+        replay_look();
         notify_after_event(cq);
         hold_after_event(cq);
     }

@@ -10,6 +10,7 @@ static struct request describe(uint64_t wr_id, const struct ibv_sge *entries, in
     for (size_t i = entry_count(entries, count); i-- > 0;) {
         request.addr = entries[i].addr;
         request.lkey = entries[i].lkey;
+        request.first_length = entries[i].length;
         request.length += entries[i].length;
     }
     return request;
@@ -137,6 +138,8 @@ static int hooked_post_send(struct ibv_qp *handle, struct ibv_send_wr *first,
     const struct device *device = qp ? qp->object.device : device_of(handle->context);
     if (!qp)
         handles_check(QP, handle);
+    replay_look();
+    replay_begin();
     bool sound = unset_check_chain((const struct ibv_recv_wr *)first, true);
     if (qp && sound) {
         section_check_outside(qp->section);
@@ -221,6 +224,8 @@ static int hooked_post_recv(struct ibv_qp *handle, struct ibv_recv_wr *first,
         handles_check(QP, handle);
     if (qp && options.hold_receive)
         qp = hold_receive(qp);
+    replay_look();
+    replay_begin();
     const struct device *device = qp ? qp->object.device : device_of(handle->context);
     bool sound = unset_check_chain(first, false);
     call.error = sound ? post_real_receives(device, handle, NULL, first, bad)
@@ -242,6 +247,8 @@ static int hooked_post_srq_recv(struct ibv_srq *handle, struct ibv_recv_wr *firs
     struct call call = call_begin("ibv_post_srq_recv");
     call_returned(&call, 0);
     struct srq *srq = object_find(SRQ, handle);
+    replay_look();
+    replay_begin();
     const struct device *device = device_of(handle->context);
     bool sound = unset_check_chain(first, false);
     call.error = sound ? post_real_receives(device, NULL, handle, first, bad)

@@ -114,6 +114,11 @@ EXPORT int ibv_query_qp(struct ibv_qp *handle, struct ibv_qp_attr *attr, int mas
     const struct qp *qp = object_find(QP, handle);
     if (qp && result == 0)
         attr->cap.max_send_wr = init_attr->cap.max_send_wr = qp->send_depth;
+    if (options.replay && result == 0 && (mask & IBV_QP_STATE) && call_is_own()) {
+        replay_look();
+        trace_flush();
+        stamp_add("state=%s", state_name(attr->qp_state));
+    }
     call_end(&call, "qp=%u mask=%s", record_id(qp), mask_names((unsigned)mask).s);
     return result;
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -42,6 +43,16 @@ static void shut(int *fd)
 static void tell_text(enum frame_type type, const struct process *p, const char *text)
 {
     tell((struct frame_head){.type = type, .process = p - processes, .length = strlen(text)}, text);
+}
+
+static void tell_time(const struct process *p)
+{
+    struct timespec now;
+    char text[32];
+    if (!job->log || clock_gettime(CLOCK_REALTIME, &now) != 0)
+        return;
+    snprintf(text, sizeof text, "%ld", now.tv_sec * 1000000 + now.tv_nsec / 1000);
+    tell_text(FRAME_TIME, p, text);
 }
 
 /* The first call asks with the given signal; any later one kills. */
@@ -77,6 +88,8 @@ static bool relay(struct process *p, enum stream stream)
             p->written / REPORT_FACTOR > 2 * job->max_output)
             return false;
     }
+    if (stream != STREAM_REPORT)
+        tell_time(p);
     tell((struct frame_head){FRAME_OUTPUT, p - processes, stream, .length = n}, data);
     return true;
 }
@@ -102,6 +115,7 @@ static void finish(struct process *p, int status)
         snprintf(how, sizeof how, "exit %d", WEXITSTATUS(status));
     else
         snprintf(how, sizeof how, "signal %d", WTERMSIG(status));
+    tell_time(p);
     tell_text(FRAME_END, p, p->stopped_for ? p->stopped_for : how);
 
     EACH_RUNNING (other) {

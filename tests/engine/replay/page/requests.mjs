@@ -1,0 +1,244 @@
+// Follows each request: from its post, through its packets, to the completions at both ends.
+// Where the records do not prove that two things belong together, they are left apart.
+import { countWhile, valueAt } from './track.mjs';
+import { peerOf, use } from './objects.mjs';
+/**
+ * @typedef {import('./objects.mjs').Effect} Effect
+ * @typedef {import('./track.mjs').History} History
+ * @typedef {import('./track.mjs').Process} Process
+ * @typedef {import('./track.mjs').Qp} Qp
+ * @typedef {import('./track.mjs').Queue} Queue
+ * @typedef {import('./track.mjs').Request} Request
+ * @typedef {import('./track.mjs').Step} Step
+ */
+
+const PSN_MASK = 0xffffff, RNR_NAK = 1, PSN_SEQUENCE_ERROR = 0x60;
+
+/** Each opcode by the name that its packets have. */
+const PACKET_NAMES = new Map([
+    ['SEND', 'SEND'], ['SEND_WITH_IMM', 'SEND'], ['SEND_WITH_INV', 'SEND'], ['RDMA_WRITE', 'WRITE'], ['RDMA_WRITE_WITH_IMM', 'WRITE'],
+    ['RDMA_READ', 'READ'], ['ATOMIC_FETCH_AND_ADD', 'FETCH-AND-ADD'], ['ATOMIC_CMP_AND_SWP', 'COMPARE-AND-SWAP'],
+]);
+
+/** Whether it uses up a receive. @type {(request: Request) => boolean} */
+const isMessage = ({ event }) => /^SEND|_IMM$/.test(event.opcode);
+/** Whether the device writes to its buffer. @type {(request: Request) => boolean} */
+export const isInbound = ({ event }) => !/^SEND|^RDMA_WRITE/.test(event.opcode);
+
+/** @type {(request: Request, step: number, stage: string) => void} */
+function advance(request, step, stage) {
+    if (request.to < step || /^(done|failed)/.test(valueAt(request.stage) ?? '')) return;
+    request.stage.push([step, stage]);
+}
+
+/** @type {(request: Request | undefined, step: Step) => void} */
+function involve(request, step) {
+    request?.steps.push(step.index);
+    step.request = request ?? step.request;
+}
+
+/** @type {(history: History, step: Step, owner: Request['owner'], queue: Queue, kind: string) => Request} */
+function post(history, step, owner, queue, kind) {
+    const { event } = step, { counts, objects } = owner.process;
+    const count = (counts.get(kind) ?? 0) + 1;
+    counts.set(kind, count);
+    /** @type {Request} */
+    const request = {
+        name: `${kind} #${count}`, number: history.requests.length, event, owner, from: step.index, to: Infinity,
+        stage: [[step.index, kind === 'receive' ? 'ready' : 'posted']], steps: [], loans: [], firstPacket: 0, packets: 0,
+    };
+    const pieces = event.piece1 ? Object.keys(event).filter(key => /^piece/.test(key)).map(key => event[key].split('/'))
+        : [[event.addr, event.length, event.lkey]];
+    for (const [i, [addr, length, lkey]] of (/INLINE/.test(event.flags) ? [] : pieces).entries()) {
+        const region = objects.get(`lkey ${owner.device} ${lkey}`);
+        if (!region || region.to < Infinity || !Number(length)) continue;
+        const loan = { request, offset: Number(addr) - Number(region.event.addr), length: Number(length), first: i === 0 };
+        region.lent.push(loan);
+        region.used.push([step.index, true]);
+        request.loans.push([region, loan]);
+    }
+    history.requests.push(request);
+    queue.all.push(request);
+    queue.open.push(request);
+    involve(request, step);
+    return request;
+}
+
+/** @type {Effect} */
+function postSend(history, step) {
+    /** @type {Qp | undefined} */
+    const qp = step.thing = use(step, 'qp');
+    if (!qp) return;
+    const { opcode, length } = step.event, name = PACKET_NAMES.get(opcode);
+    const request = post(history, step, qp, qp.sends, name ?? opcode);
+    // A connection numbers its packets in a row, and a READ takes a number for each packet of its response.
+    request.firstPacket = qp.packets;
+    request.packets = name ? Math.ceil(length / Number(qp.attributes.path_mtu)) || 1 : 0;
+    qp.packets += request.packets;
+    if (name) qp.numbered.push(request);
+    qp.unfreed.push(request);
+    step.filled = qp.unfreed.length === qp.sends.depth;
+    if (isMessage(request)) qp.unpaired.push(request);
+}
+
+/** @type {Effect} */
+function postReceive(history, step) {
+    const owner = step.thing = use(step, step.event.srq ? 'srq' : 'qp');
+    if (owner) post(history, step, owner, owner.receives, 'receive');
+}
+
+/** @type {(message: Request, receive: Request) => void} */
+function pair(message, receive) {
+    message.partner = receive;
+    receive.partner = message;
+}
+
+/** Returns the reliable queue pair whose messages this one takes, one for one. @type {(history: History, qp: Qp) => Qp | undefined} */
+function senderTo(history, qp) {
+    const peer = qp.type === 'RC' ? peerOf(history, qp) : undefined;
+    return peer?.attributes.sq_psn === qp.attributes.rq_psn ? peer : undefined;
+}
+
+/** An answer proves that the responder has all packets before `end`. @type {(history: History, step: Step, qp: Qp, end: number) => void} */
+function confirm(history, step, qp, end) {
+    const peer = peerOf(history, qp), reliable = peer && senderTo(history, peer) === qp;
+    /** @type {(i: number) => boolean} */
+    const covered = i => i < qp.numbered.length && qp.numbered[i].firstPacket + qp.numbered[i].packets <= end;
+    for (; covered(qp.undelivered); qp.undelivered++) {
+        const message = qp.numbered[qp.undelivered];
+        message.delivered = step.index;
+        // Which receive of a shared queue it took is known only from the completion.
+        const receive = reliable && isMessage(message) && !message.partner && peer.receives.open.find(open => !open.partner);
+        if (!receive) continue;
+        pair(message, receive);
+        advance(receive, step.index, 'filled');
+    }
+    for (; step.event.lost === '0' && covered(qp.unanswered); qp.unanswered++) {
+        const request = qp.numbered[qp.unanswered];
+        if (isInbound(request)) continue;
+        advance(request, step.index, 'acknowledged');
+        if (request !== step.request) request.steps.push(step.index);
+    }
+}
+
+/** @type {(history: History, step: Step, qp: Qp, offset: number) => void} */
+function answer(history, step, qp, offset) {
+    const { event, request } = step, syndrome = Number(event.syndrome), refusal = syndrome >> 5 > 0;
+    const last = offset + Number(event.packets);
+    confirm(history, step, qp, event.name === 'ACK' ? last : offset);
+    if (request && event.lost === '0' && event.name !== 'ACK') {
+        if (refusal) advance(request, step.index, syndrome === PSN_SEQUENCE_ERROR ? 'asked for again' : 'refused');
+        else if (last >= request.firstPacket + request.packets) advance(request, step.index, 'answered');
+    }
+    // After such a NAK the device changes the states, and tells nobody.
+    if (refusal && syndrome >> 5 !== RNR_NAK && syndrome !== PSN_SEQUENCE_ERROR)
+        /** @type {Qp | undefined} */ (step.sender)?.state.push([step.index, 'not seen since its NAK']);
+}
+
+/** @type {(history: History, step: Step) => void} */
+export function followPacket(history, step) {
+    const { event } = step, { index } = history;
+    const far = history.run.devices.find(device => device.name !== event.device)?.name;
+    const isAnswer = /ACK|NAK|response/.test(event.name);
+    if (event.qpn === '') return;
+    step.sender = index.get(Number(event.src_qp) ? `qpn ${event.device} ${event.src_qp}` : `aims ${event.device} ${event.qpn}`);
+    step.target = index.get(`qpn ${far} ${event.qpn}`);
+    for (const end of [step.sender, step.target]) end?.used.push([step.index, true]);
+    const qp = /** @type {Qp | undefined} */ (isAnswer ? step.target : step.sender);
+    const offset = (event.psn - Number(qp?.attributes.sq_psn)) & PSN_MASK;
+    if (!qp || offset >= qp.packets) return;
+    const request = qp.numbered[countWhile(qp.numbered, numbered => numbered.firstPacket <= offset) - 1];
+    if (!isAnswer && event.name !== PACKET_NAMES.get(request.event.opcode)) return;
+    involve(request, step);
+    if (isAnswer) {
+        answer(history, step, qp, offset);
+        return;
+    }
+    advance(request, step.index, event.lost !== '0' ? 'lost' : event.retry !== '0' ? 'sent again' : 'sent');
+    const region = event.lost === '0' && Number(request.event.rkey) && index.get(`rkey ${far} ${request.event.rkey}`);
+    if (!region || region.to < Infinity) return;
+    region.visited.push([step.index, request]);
+    region.used.push([step.index, true]);
+}
+
+/** Takes out the send that a completion is for, and the unsignalled ones before it. @type {(qp: Qp, step: Step) => Request | undefined} */
+function finishSend(qp, { event, index }) {
+    const { open } = qp.sends, failed = event.status !== 'SUCCESS';
+    // An unsignalled request makes a completion only if it fails. Then the first that was not acknowledged fits.
+    const place = open.findIndex(request => request.event.signaled === '1' ||
+        (failed && request.event.wr_id === event.wr_id && valueAt(request.stage) !== 'acknowledged'));
+    if (place < 0 || open[place].event.wr_id !== event.wr_id) return undefined;
+    for (const request of open.splice(0, place)) advance(request, index, 'done');
+    return open.shift();
+}
+
+/** @type {(history: History, qp: Qp, step: Step) => Request | undefined} */
+function finishReceive(history, qp, { event }) {
+    const { open } = (qp.srq ?? qp).receives, place = open.findIndex(request => request.event.wr_id === event.wr_id);
+    const receive = place < 0 ? undefined : open.splice(place, 1)[0];
+    const message = event.status === 'SUCCESS' ? senderTo(history, qp)?.unpaired.shift() : undefined;
+    if (receive && message && !receive.partner) {
+        pair(message, receive);
+        if (message.delivered) advance(receive, message.delivered, 'filled');
+    }
+    return receive;
+}
+
+/** @type {Effect} */
+function land(history, step) {
+    const { event, index } = step, failed = event.status !== 'SUCCESS';
+    const cq = step.thing = use(step, 'cq');
+    /** @type {Qp | undefined} */
+    const qp = use(step, 'qp');
+    // A failure has no opcode, so its queue follows from its CQ, wr_id and status.
+    const receiveFirst = failed ? qp?.sendCq !== event.cq || event.status === 'LOC_LEN_ERR' : /^RECV/.test(event.opcode);
+    const request = qp && (receiveFirst ? finishReceive(history, qp, step) ?? (failed ? finishSend(qp, step) : undefined)
+        : finishSend(qp, step) ?? (failed ? finishReceive(history, qp, step) : undefined));
+    involve(request, step);
+    if (request) advance(request, index, failed ? 'failed' : 'done');
+    if (failed) qp?.state.push([index, qp.type === 'RC' ? 'ERR' : 'ERR or SQE']);
+    if (!cq) return;
+    const completion = { event, request, from: index, to: Infinity };
+    cq.all.push(completion);
+    cq.open.push(completion);
+    if (valueAt(cq.armed) === 'armed') {
+        cq.armed.push([index, '']);
+        cq.raised++;
+    }
+}
+
+/** Nothing numbers datagrams for their receiver. One is known if it alone fits. @type {(history: History, qp: Qp, step: Step) => void} */
+function pairDatagram(history, qp, { event, request }) {
+    const senders = history.qps.filter(other => other.type === 'UD' && other.qpn === event.src_qp);
+    const fitting = senders.flatMap(sender => sender.unpaired.slice(-100)).filter(message => !message.partner &&
+        message.event.remote_qpn === qp.qpn && message.event.data === event.data && valueAt(message.stage) !== 'lost' &&
+        (message.owner !== qp || senders.length === 1));
+    if (request && fitting.length === 1) pair(fitting[0], request);
+}
+
+/** @type {Effect} */
+function poll(history, step) {
+    const { event, index } = step;
+    /** @type {import('./track.mjs').Cq | undefined} */
+    const cq = step.thing = use(step, 'cq');
+    const place = cq?.open.findIndex(open => ['qp', 'wr_id', 'status', 'opcode'].every(key => open.event[key] === event[key])) ?? -1;
+    if (!cq || place < 0) return;
+    const [completion] = cq.open.splice(place, 1), { request } = completion;
+    completion.to = index;
+    involve(request, step);
+    if (!request) return;
+    /** @type {Qp | undefined} */
+    const qp = use(step, 'qp');
+    const freed = qp?.unfreed.splice(0, qp.unfreed.indexOf(request) + 1) ?? [];
+    for (const earlier of freed.slice(0, -1)) earlier.steps.push(index);
+    for (const done of [...freed, request]) done.to = Math.min(done.to, index);
+    step.freed = freed.length;
+    request.arrived = event.data;
+    for (const [region, loan] of event.data ? request.loans.slice(0, 1) : []) region.returned.push([index, loan]);
+    if (qp?.type === 'UD' && event.opcode === 'RECV') pairDatagram(history, qp, step);
+}
+
+/** @type {Map<string, Effect>} */
+export const REQUEST_EFFECTS = new Map([
+    ['ibv_post_send', postSend], ['ibv_post_recv', postReceive], ['ibv_post_srq_recv', postReceive], ['landed', land], ['ibv_poll_cq', poll],
+]);
