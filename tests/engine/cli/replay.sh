@@ -11,6 +11,7 @@ command_replay() {
     lesson_open "${1:-}"
     [[ ${FAILED:-0} == 0 ]] || { replay_failure && return; }
     RUN_REPLAY=build/$(try_folder)/replay.html RUN_TITLE=$TITLE
+    [[ $(try_folder) == lessons/* ]] || RUN_TITLE+=' (the solution)'
     command_try "$1"
 }
 

@@ -169,7 +169,7 @@ run_add() {
 run_add_line() {
     local name=$1 line=$2 first=${2%%[[:space:]]*}
     shift 2
-    RUN_ABOUT+="${RUN_ABOUT:+; }$line"
+    RUN_ABOUT+="${RUN_ABOUT:+; }${first##*/}${line#"$first"}"
     if [[ $first == */* ]]; then
         run_program "$first"
         [[ $REPLY == "$first" ]] || line="'${REPLY//\'/\'\\\'\'}'${line#"$first"}"

@@ -14,7 +14,6 @@
 #   @libraries ...  first link it, in plain sight, with these
 #   @as root        not as an ordinary user
 #   @needs GROUP    install this group of lib/packages.sh first
-#   @on site        the course's web site has a replay of this demo
 #   @server LINE    run lines of shell instead, which see the host's /usr; "$demo" is the program.
 #   @client LINE    The client starts once the server listens, and @ends is about the client.
 #
@@ -97,7 +96,6 @@ take_set() {
     fault:*) read -ra FAULTS <<<"$value" ;;
     libraries:*) LINK=$value ;;
     as:root) USER_ID=0 ;;
-    on:site) ;;
     needs:*) packages_need "$value" ;;
     server:*) SERVER=$value ;;
     client:*) CLIENT=$value ;;

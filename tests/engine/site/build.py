@@ -29,6 +29,7 @@ HERE = Path(__file__).resolve().parent
 COURSE, WORK = (Path(folder).resolve() for folder in sys.argv[1:])
 PAGES, SITE = WORK / "pages", WORK / "site"
 PICTURES = {".png", ".svg", ".jpg", ".gif"}
+REPLAY_COMMAND = re.compile(r"<code>make (?:replay0|pitfall-([a-z0-9-]+) REPLAY=1)</code>")
 
 
 def address(file: Path) -> Path:
@@ -60,6 +61,16 @@ def heading(match: re.Match[str]) -> str:
     return f"\n{'#' * int(match[1])} {text} {{: id=\"{match[2]}\" }}\n"
 
 
+def offer_replay(page: Path, match: re.Match[str]) -> str:
+    """Follows a command that makes a replay with a link to that replay, if site.sh has made it."""
+    made = COURSE / "build" / (f"pitfalls/{match[1]}.html" if match[1] else "replay0.html")
+    if not made.is_file():
+        return match[0]
+    (PAGES / "replays").mkdir(exist_ok=True)
+    shutil.copyfile(made, PAGES / "replays" / made.name)
+    return f'{match[0]} (<a href="{os.path.relpath(Path("replays", made.name), page.parent)}">open this replay</a>)'
+
+
 def front_matter(**settings: object) -> str:
     return f"---\n{yaml.safe_dump(settings)}---\n"
 
@@ -81,6 +92,7 @@ def text_page(file: Path, linked: list[Path]) -> str:
 
     markup = re.sub(r'(<a|<img) (?:href|src)="([^"]*)"', relink, forge.render(file))
     markup = re.sub(r'<pre><code(?: class="language-([^"]*)")?>(.*?)</code></pre>', fence, markup, flags=re.S)
+    markup = REPLAY_COMMAND.sub(lambda match: offer_replay(address(file), match), markup)
     first = forge.HEADING.search(markup)
     return front_matter(title=forge.plain(first[3]) if first else file.stem) + forge.HEADING.sub(heading, markup)
 

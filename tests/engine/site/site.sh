@@ -12,7 +12,20 @@ handout_need_build
 pack_temporary
 work=$REPLY
 
+# make_replays: records the demo, and each pitfall whose replay a lesson's page names. build.py links to them.
+make_replays() (
+    cd -- "$work/course"
+    mapfile -t names < <(sed -n 's/.*`make pitfall-\([a-z0-9-]*\) REPLAY=1`.*/\1/p' lessons/*/README.md | sort -u)
+    unset RDMALAB_COURSE LAB PROVIDER
+    tests/rdmalab replay 0 && { ((${#names[@]} == 0)) || REPLAY=1 tests/rdmalab pitfall "${names[@]}"; }
+)
+
 handout_copy "$work/course" "${LESSONS:-}"
+say "recording the replays"
+make_replays </dev/null &>"$work/log" || {
+    tail -n 5 -- "$work/log" >&2
+    say "some replays could not be made, and the site goes without them"
+}
 # The distribution's own Python, which has its mkdocs, whatever else is on the PATH.
 /usr/bin/python3 -B "$KIT/tests/engine/site/build.py" "$work/course" "$work"
 rm -rf -- "$COURSE/build/site"

@@ -25,7 +25,7 @@ function* faultsOf(history, step) {
         if (event.byte_len - header !== Number(sent.length)) yield `the other end sent ${sent.length} bytes`;
         if (event.data && sent.data && !event.data.startsWith(sent.data) && !sent.data.startsWith(event.data)) yield `the other end sent ${sent.data}`;
     }
-    if (event.kind === 'packet' && /^(SEND|WRITE|READ|FETCH-AND-ADD|COMPARE-AND-SWAP)$/.test(event.name) && sender) {
+    if (event.kind === 'packet' && /^(SEND|WRITE|READ|FETCH-AND-ADD|COMPARE-AND-SWAP)$/.test(event.name) && sender && !sender.astray) {
         const size = /^(\d+) B/.exec(event.detail)?.[1];
         if (!request) yield 'it belongs to no request';
         else if (size && event.retry === '0' && size !== request.event.length) yield `its request has ${request.event.length} bytes`;

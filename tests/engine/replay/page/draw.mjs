@@ -9,11 +9,11 @@ import { bytesText, endingText, endsOf, several } from './words.mjs';
  * @typedef {import('./track.mjs').Thing} Thing
  * @typedef {import('./state.mjs').State} State
  * @typedef {State['columns'][number]} ColumnState
- * @typedef {{history: History, state: State, followed?: Request}} View
+ * @typedef {{history: History, state: State, followed?: Request, whole: boolean}} View `whole` shows long lists in full.
  * @typedef {Node | string | false | undefined} Child
  */
 
-const SOURCE_LINES = 5, MOST_THINGS = 3;
+const SOURCE_LINES = 5, FEW_ROWS = 4, FEW_THINGS = 3, MOST_SHOWN = 300;
 
 /** Control characters, and those that reorder text, become visible. @type {(text: string) => string} */
 export const printable = text => text.replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
@@ -47,11 +47,11 @@ function rows(view, items, draw) {
     let skipped = 0;
     for (const [i, item] of items.entries()) {
         const matters = item.request && (item.request === view.state.now.request || isFollowed(view, item.request));
-        if (items.length > 3 && i > 0 && i < items.length - 1 && !matters) {
+        if (items.length > FEW_ROWS && i >= (view.whole ? MOST_SHOWN : 1) && i < items.length - 1 && !matters) {
             skipped++;
             continue;
         }
-        if (skipped) shown.push(element('div.more', `${skipped.toLocaleString('en')} more`));
+        if (skipped) shown.push(element('button.more', `${skipped.toLocaleString('en')} more`));
         shown.push(draw(item));
         skipped = 0;
     }
@@ -61,9 +61,9 @@ function rows(view, items, draw) {
 /** Draws those that were used last. @type {<T extends {thing: Thing, used: number}>(view: View, all: T[], word: string, draw: (item: T) => HTMLElement) => Child[]} */
 function boxes(view, all, word, draw) {
     const owners = [view.followed?.owner, view.followed?.partner?.owner];
-    const latest = [...all].sort((a, b) => b.used - a.used).slice(0, MOST_THINGS);
+    const latest = [...all].sort((a, b) => b.used - a.used).slice(0, view.whole ? MOST_SHOWN : FEW_THINGS);
     const shown = all.filter(item => latest.includes(item) || owners.some(owner => owner === item.thing));
-    return [...shown.map(draw), shown.length < all.length && element('div.more', `and ${several(all.length - shown.length, word)} used longer ago`)];
+    return [...shown.map(draw), shown.length < all.length && element('button.more', `and ${several(all.length - shown.length, word)} used longer ago`)];
 }
 
 /** @type {(view: View, kind: string, thing: Thing, title: string, facts: Child[], ...children: Child[]) => HTMLElement} */
@@ -131,7 +131,7 @@ function drawSource({ history }, { place, end }) {
     const hasSource = place?.step.process?.calls.some(step => sourceLines.get(history)?.has(step.event.at?.replace(/:\d+$/, '')));
     return element('div.source', element('h4', element('span.how', how), element('span', file && `${file.replace(/.*\//, '')}:${number}`)),
         hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? `span.here${place?.how === 'after' || end ? '.past' : ''}` : 'span',
-            element('i', String(first + i + 1)), line.slice(indent, 400))))
+            element('i', String(first + i + 1)), line.slice(indent, 400).replace(/^ {13,}/, ' '.repeat(12)))))
             : place && element('div.more', 'no source for this program'));
 }
 
@@ -165,6 +165,9 @@ function drawPacket(view, step, across) {
     const name = request && !/ACK|NAK|response/.test(event.name) ? request.name : event.name;
     const row = requestRow(view, request, element('span.label', element(/NAK/.test(event.name) ? 'b.bad' : 'b', name),
         element('small', event.psn && `PSN ${event.psn}${event.packets > 1 ? `+${event.packets - 1}` : ''}`), ...tags.map(tag => tag && element('span.stage', tag))), arrow);
+    // The label's middle is over the arrow's.
+    const off = (start + stop) / 2 - 50;
+    /** @type {HTMLElement} */ (row.firstChild).style.padding = `0 ${Math.max(0, -2 * off)}% 0 ${Math.max(0, 2 * off)}%`;
     row.classList.toggle('now', step === state.now);
     row.classList.add('packet');
     row.title = event.detail;

@@ -1,6 +1,6 @@
 // Reads a run into a history: its steps in order, and each object with the steps at which it changed.
 import { OBJECT_EFFECTS } from './objects.mjs';
-import { REQUEST_EFFECTS, followPacket } from './requests.mjs';
+import { REQUEST_EFFECTS, followPacket, noteRefusal } from './requests.mjs';
 /**
  * @typedef {import('./track.mjs').Column} Column
  * @typedef {import('./track.mjs').Happening} Happening
@@ -72,6 +72,7 @@ function apply(history, step) {
     }
     if (!process) return false;
     const effect = (event.result ?? 'ok') === 'ok' ? OBJECT_EFFECTS.get(step.call) ?? REQUEST_EFFECTS.get(step.call) : undefined;
+    noteRefusal(step);
     if (!effect) step.thing = process.objects.get(`qp ${event.qp}`);
     const isStep = effect ? effect(history, step, process) ?? true : event.kind !== 'inner';
     if (event.kind !== 'landed') noteCall(process, step, isStep);

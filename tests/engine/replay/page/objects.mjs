@@ -28,7 +28,7 @@ function create(step, process, kind, parent, rest) {
 const newQueue = depth => ({ depth: Number(depth), all: [], open: [] });
 
 /** What a queue pair knows of its connection, before it has one. */
-const unconnected = () => ({ attributes: {}, numbered: [], packets: 0, unfreed: [], undelivered: 0, unanswered: 0, unpaired: [] });
+const unconnected = () => ({ attributes: {}, numbered: [], packets: 0, unfreed: [], undelivered: 0, unanswered: 0, unpaired: [], astray: false });
 
 /** Returns the device to which a queue pair is connected. @type {(history: History, qp: Qp) => string} */
 function farDevice(history, qp) {

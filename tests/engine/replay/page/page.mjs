@@ -77,7 +77,7 @@ function draw() {
     part('now').className = step.mark ?? '';
     part('stage').className = `${story.columns.length === 2 ? 'two' : 'many'}${current >= story.full ? ' stale' : ''}`;
     part('stage').style.setProperty('--columns', String(Math.min(story.columns.length, 5)));
-    part('stage').replaceChildren(...drawStage({ history: story, state: stateAt(story, current), followed }));
+    part('stage').replaceChildren(...drawStage({ history: story, state: stateAt(story, current), followed, whole: part('whole').checked }));
     drawJourney();
     /** @type {HTMLElement | null | undefined} */ (area?.querySelector(again))?.focus({ preventScroll: true });
     clearTimeout(addressTimer);
@@ -117,7 +117,7 @@ function openRun(number) {
     part('finding').disabled = part('finding-back').disabled = !marked.length;
     part('packet').disabled = part('packet-back').disabled = !story.packets.length;
     part('folds').hidden = unfolded.length === story.steps.length;
-    part('folded').textContent = `Unfold ${several(story.steps.length - unfolded.length, 'step')} that repeat`;
+    part('folded').textContent = `Unfold ${several(story.steps.length - unfolded.length, 'step')}`;
     drawTimeLine();
 }
 
@@ -142,7 +142,7 @@ const ACTIONS = new Map([
 ]);
 
 document.addEventListener('keydown', event => {
-    const action = ACTIONS.get(event.key), presses = /** @type {Element} */ (event.target).matches('button, summary, #unfold');
+    const action = ACTIONS.get(event.key), presses = /** @type {Element} */ (event.target).matches('button, [type=checkbox]');
     if (event.altKey || event.ctrlKey || event.metaKey || !(action || (event.key === ' ' && !presses))) return;
     event.preventDefault();
     play(!action && !player);
@@ -155,6 +155,7 @@ document.addEventListener('click', event => {
     const { request, step, run } = button.dataset;
     play(button.id === 'play' && !player);
     if (request) followed = followed === story.requests[Number(request)] ? undefined : story.requests[Number(request)];
+    if (button.matches('.more')) part('whole').click();
     if (run) openRun(Number(run));
     if (request || run || step) go(step ? Number(step) : current);
     for (const [id, act] of ACTIONS.values()) if (id && id === button.id) act();
@@ -165,6 +166,7 @@ part('unfold').addEventListener('change', () => {
     drawTimeLine();
     draw();
 });
+part('whole').addEventListener('change', draw);
 window.addEventListener('hashchange', openAddress);
 
 document.title = part('title').textContent = printable(replay.title);

@@ -81,6 +81,13 @@ function postSend(history, step) {
     if (isMessage(request)) qp.unpaired.push(request);
 }
 
+/** rxe keeps a send that it refuses before RTS, and may send it later. Then the packets no longer fit the posts. @type {(step: Step) => void} */
+export function noteRefusal(step) {
+    /** @type {Qp | undefined} */
+    const qp = step.call === 'ibv_post_send' && step.event.result === 'EINVAL' ? use(step, 'qp') : undefined;
+    if (qp && valueAt(qp.state) !== 'RTS') qp.astray = true;
+}
+
 /** @type {Effect} */
 function postReceive(history, step) {
     const owner = step.thing = use(step, step.event.srq ? 'srq' : 'qp');
@@ -96,7 +103,7 @@ function pair(message, receive) {
 /** Returns the reliable queue pair whose messages this one takes, one for one. @type {(history: History, qp: Qp) => Qp | undefined} */
 function senderTo(history, qp) {
     const peer = qp.type === 'RC' ? peerOf(history, qp) : undefined;
-    return peer?.attributes.sq_psn === qp.attributes.rq_psn ? peer : undefined;
+    return peer?.attributes.sq_psn === qp.attributes.rq_psn && !peer?.astray ? peer : undefined;
 }
 
 /** An answer proves that the responder has all packets before `end`. @type {(history: History, step: Step, qp: Qp, end: number) => void} */
@@ -146,7 +153,7 @@ export function followPacket(history, step) {
     for (const end of [step.sender, step.target]) end?.used.push([step.index, true]);
     const qp = /** @type {Qp | undefined} */ (isAnswer ? step.target : step.sender);
     const offset = (event.psn - Number(qp?.attributes.sq_psn)) & PSN_MASK;
-    if (!qp || offset >= qp.packets) return;
+    if (!qp || qp.astray || offset >= qp.packets) return;
     const request = qp.numbered[countWhile(qp.numbered, numbered => numbered.firstPacket <= offset) - 1];
     if (!isAnswer && event.name !== PACKET_NAMES.get(request.event.opcode)) return;
     involve(request, step);

@@ -16,7 +16,7 @@
  *     `open` holds those that have not finished, as far as the events have been read.
  * @typedef {Thing & {type: string, qpn: string, sendCq: string, state: Track<string>, sends: Queue, receives: Queue,
  *     srq?: Srq, attributes: Record<string, string>, numbered: Request[], packets: number, unfreed: Request[],
- *     undelivered: number, unanswered: number, unpaired: Request[]}} Qp
+ *     undelivered: number, unanswered: number, unpaired: Request[], astray: boolean}} Qp
  * @typedef {Thing & {receives: Queue}} Srq
  * @typedef {Thing & {size: number, armed: Track<string>, raised: number, all: Completion[], open: Completion[]}} Cq
  * @typedef {Thing & {event: Happening, lent: Loan[], returned: Track<Loan>, visited: Track<Request>}} Region

@@ -59,7 +59,7 @@ function pollText({ event, request, freed = 0 }) {
     if (event.empty) return `polls, and finds no completion${event.empty > 1 ? ` in ${several(event.empty, 'poll')}` : ''}`;
     const taken = `polls the completion of ${request?.name ?? `wr_id ${event.wr_id}`}`, length = request && !request.event.opcode ? event.byte_len : request?.event.length;
     if (event.status !== 'SUCCESS') return `${taken}, which has failed with ${event.status}`;
-    if (event.data) return `${taken}, and may now read what arrived: ${bytesText(event.data, length - (event.src_qp ? 40 : 0))}`;
+    if (event.data) return `${taken}, and may now read what arrived (${bytesText(event.data, length - (event.src_qp ? 40 : 0))})`;
     if (event.imm_data) return `${taken}, with the immediate value ${event.imm_data}`;
     return freed > 1 ? `${taken}, which frees ${freed} slots of the send queue` : `${taken}, and may use its buffer again`;
 }
