@@ -34,6 +34,8 @@ packages_for() {
     site) printf '%s\n' 'mkdocs mkdocs' 'mkdocs-material /usr/share/doc/mkdocs-material/copyright' 'cmark-gfm cmark-gfm' ;;
     mutate) echo 'python3 /usr/bin/python3' ;;
     test-grading) printf '%s\n' 'unzip unzip' 'libarchive-tools bsdtar' 'libxml2-utils xmllint' ;;
+    test-pages) printf '%s\n' 'nodejs node' 'chromium chromium' 'chromium-driver chromedriver' \
+        'python3-selenium /usr/lib/python3/dist-packages/selenium' ;;
     test-stacks) printf '%s\n' 'ucx-utils ucx_perftest' 'libfabric-bin fi_pingpong' 'qperf qperf' \
         'openmpi-bin mpirun.openmpi' 'libopenmpi-dev /usr/lib/*/openmpi/include/mpi.h' ;;
     test) printf '%s\n' 'g++ c++' 'procps pgrep' 'bsdutils script' 'pkgconf pkg-config' 'locales /usr/share/i18n/locales/de_DE' ;;
@@ -41,6 +43,7 @@ packages_for() {
         'qemu-user-static qemu-aarch64-static' 'binfmt-support update-binfmts' 'qemu-system-arm qemu-system-aarch64' ;;
     lint) printf '%s\n' 'clang clang' 'clang-format clang-format' 'clang-tidy clang-tidy' \
         'shellcheck shellcheck' 'shfmt shfmt' 'git git' 'pyflakes3 /usr/bin/pyflakes3' 'mypy /usr/bin/mypy' \
+        'nodejs node' 'eslint /usr/bin/eslint' 'node-typescript /usr/bin/tsc' \
         'libarchive-dev /usr/include/archive.h' ;;
     esac
 }

@@ -1,6 +1,7 @@
 // build.py puts the search index (__index) and the text of the theme's worker (__worker) above
 // this. These lines hand both to the theme, which would otherwise fetch them.
-var __search = {
+/* global __index, __worker */
+window.__search = {
     index: Promise.resolve(__index),
     // A pasted call or error line is just its words, and RETRY_EXC finds IBV_WC_RETRY_EXC_ERR.
     transform: (query) =>

@@ -46,8 +46,15 @@ lint_shell() {
 # Debian's own Python, which is the one that has MkDocs. That and its helpers come without types.
 lint_python() {
     local folders=(tests/engine/site tests/grader/class tests/kit/mutate)
-    /usr/bin/python3 -m pyflakes "${folders[@]}" &&
+    /usr/bin/python3 -m pyflakes "${folders[@]}" tests/kit/replay &&
         /usr/bin/python3 -m mypy --strict --disable-error-code import --cache-dir build/mypy "${folders[@]}"
+}
+
+# Debian's ESLint keeps its modules where only Debian's Node.js looks, and its own parser is older than Debian's espree.
+lint_javascript() {
+    NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs /usr/bin/eslint --no-eslintrc -c tests/kit/dev/eslint.json -f unix \
+        tests/engine/replay/page/*.mjs tests/engine/site/*.js tests/kit/replay/*.mjs &&
+        /usr/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --module node16 tests/engine/replay/page/*.mjs
 }
 
 # gcc finds some faults only while it optimises, but clang has said all before it makes code. gcc also
@@ -93,7 +100,7 @@ lint_depends() {
 # The first two parts need no tool, so a lesson's author need not install two compilers for them.
 [[ ${ONLY:-} =~ ^(lessons|depends| )+$ ]] || packages_need build lint
 failed=()
-for part in ${ONLY:-lessons depends empty format shell python compile tidy}; do
+for part in ${ONLY:-lessons depends empty format shell python javascript compile tidy}; do
     echo "lint: $part"
     "lint_$part" || failed+=("$part")
 done

@@ -30,7 +30,7 @@ function* faultsOf(history, step) {
         if (!request) yield 'it belongs to no request';
         else if (size && event.retry === '0' && size !== request.event.length) yield `its request has ${request.event.length} bytes`;
     }
-    if (looks && event.name === 'RNR NAK' && sender && receivesAt(history, index, sender)?.waiting) yield 'a receive is shown as ready';
+    if (looks && event.name === 'RNR NAK' && request && sender && receivesAt(history, index, sender)?.waiting) yield 'a receive is shown as ready';
     if (looks && event.kind === 'ibv_post_send' && thing && !event.tid) {
         const shown = receivesAt(history, index, thing).requests.length;
         if (shown !== Number(event.receives)) yield `the checker counts ${event.receives} receives, and the page ${shown}`;

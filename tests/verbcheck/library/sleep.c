@@ -29,6 +29,7 @@ static bool announce(struct sleep *sleep)
             continue;
         sleep->site = sleep->site ? sleep->site : here();
         channel->sleeper = sleep->site;
+        replay_look();
         if (options.trace)
             trace("wait", 0, "in=%s channel=%u timeout=%ld ready=%d", sleep->call,
                   channel->object.id, sleep->timeout_ms, is_readable((int)channel->object.number));

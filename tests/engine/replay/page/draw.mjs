@@ -15,10 +15,16 @@ import { bytesText, endingText, endsOf, several } from './words.mjs';
 
 const SOURCE_LINES = 5, FEW_ROWS = 4, FEW_THINGS = 3, MOST_SHOWN = 300;
 
-/** Control characters, and those that reorder text, become visible. @type {(text: string) => string} */
+/**
+ * Control characters, and those that reorder text, become visible.
+ * @type {(text: string) => string}
+ */
 export const printable = text => text.replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 
-/** `name` is a tag and its classes, with dots between. @type {(name: string, ...children: Child[]) => HTMLElement} */
+/**
+ * `name` is a tag and its classes, with dots between.
+ * @type {(name: string, ...children: Child[]) => HTMLElement}
+ */
 export function element(name, ...children) {
     const [tag, ...classes] = name.split('.'), made = document.createElement(tag);
     made.className = classes.join(' ');
@@ -29,7 +35,10 @@ export function element(name, ...children) {
 /** @type {(view: View, request?: Request) => boolean} */
 const isFollowed = ({ followed }, request) => Boolean(request && followed && (request === followed || request === followed.partner));
 
-/** A row that stands for a request. Pressing it follows the request. @type {(view: View, request: Request | undefined, ...children: Child[]) => HTMLElement} */
+/**
+ * A row that stands for a request. Pressing it follows the request.
+ * @type {(view: View, request: Request | undefined, ...children: Child[]) => HTMLElement}
+ */
 function requestRow(view, request, ...children) {
     if (!request) return element('div.row', ...children);
     const row = element(`button.row${request === view.state.now.request ? '.now' : ''}`, ...children);
@@ -58,7 +67,10 @@ function rows(view, items, draw) {
     return shown;
 }
 
-/** Draws those that were used last. @type {<T extends {thing: Thing, used: number}>(view: View, all: T[], word: string, draw: (item: T) => HTMLElement) => Child[]} */
+/**
+ * Draws those that were used last.
+ * @type {<T extends {thing: Thing, used: number}>(view: View, all: T[], word: string, draw: (item: T) => HTMLElement) => Child[]}
+ */
 function boxes(view, all, word, draw) {
     const owners = [view.followed?.owner, view.followed?.partner?.owner];
     const latest = [...all].sort((a, b) => b.used - a.used).slice(0, view.whole ? MOST_SHOWN : FEW_THINGS);
@@ -68,7 +80,8 @@ function boxes(view, all, word, draw) {
 
 /** @type {(view: View, kind: string, thing: Thing, title: string, facts: Child[], ...children: Child[]) => HTMLElement} */
 function box(view, kind, thing, title, facts, ...children) {
-    return element(`div.box.${kind}${thing === view.state.now.thing ? '.now' : ''}`, element('h3', element('b', `${title} ${thing.id}`), ...facts), ...children);
+    return element(`div.box.${kind}${thing === view.state.now.thing ? '.now' : ''}`,
+        element('h3', element('b', `${title} ${thing.id}`), ...facts), ...children);
 }
 
 /** @type {(view: View, kind: string, queue: ColumnState['qps'][number]['sends']) => HTMLElement} */
@@ -84,14 +97,16 @@ function drawQueue(view, kind, { depth, requests, waiting }) {
 
 /** @type {(view: View, qp: ColumnState['qps'][number]) => HTMLElement} */
 function drawQp(view, { thing, state, sends, receives }) {
-    return box(view, 'qp', thing, 'QP', [element(`span.state${/ERR|NAK/.test(state ?? '') ? '.bad' : ''}`, state), element('small', `${thing.type}, number ${thing.qpn} on ${thing.device}`)],
+    return box(view, 'qp', thing, 'QP',
+        [element(`span.state${/ERR|NAK/.test(state ?? '') ? '.bad' : ''}`, state), element('small', `${thing.type}, number ${thing.qpn} on ${thing.device}`)],
         element('div.queues', drawQueue(view, 'send', sends),
             thing.srq ? element('div.more', `takes its receives from shared queue ${thing.srq.id}`) : drawQueue(view, 'receive', receives)));
 }
 
 /** @type {(view: View, cq: ColumnState['cqs'][number]) => HTMLElement} */
 function drawCq(view, { thing, armed, waiting }) {
-    return box(view, 'cq', thing, 'CQ', [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} seen waiting`)],
+    return box(view, 'cq', thing, 'CQ',
+        [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} seen waiting`)],
         ...rows(view, waiting, ({ request, event }) => requestRow(view, request, element('b', request?.name ?? 'completion'),
             element('span', `wr_id ${event.wr_id}`), element(`span.stage${event.status === 'SUCCESS' ? '' : '.bad'}`, event.status))));
 }
@@ -102,7 +117,8 @@ function drawRegion(view, { thing, lent, returned, visitor }) {
     /** @type {(offset: number, length: number) => string} */
     const span = (offset, length) => `${length} B ${offset >= 0 && offset <= event.length ? `at +${offset}` : 'outside this region'}`;
     /** @type {(request: Request, length: number, first?: boolean) => Child} */
-    const sent = (request, length, first = true) => !isInbound(request) && first && request.event.data && element('code', bytesText(request.event.data, length));
+    const sent = (request, length, first = true) =>
+        !isInbound(request) && first && request.event.data && element('code', bytesText(request.event.data, length));
     return box(view, 'region', thing, 'Region', [element('small', `${several(event.length, 'byte')} at ${event.addr}`)],
         element('p', `lkey ${event.lkey}, rkey ${event.rkey}; ${/[A-Z]/.test(event.access) ? event.access.replaceAll('|', ', ') : 'local read only'}`),
         lent.length > 0 && element('h4', 'the device owns'),
@@ -128,9 +144,10 @@ function drawSource({ history }, { place, end }) {
     const shown = lines.slice(first, first + SOURCE_LINES), indent = Math.min(...shown.map(line => line.search(/\S/)).filter(at => at >= 0));
     const call = place && (place.step.event.in ?? (place.step.mark ? '' : place.step.call));
     const how = end ? endingText(end.event.text) : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
+    const here = `span.here${place?.how === 'after' || end ? '.past' : ''}`;
     const hasSource = place?.step.process?.calls.some(step => sourceLines.get(history)?.has(step.event.at?.replace(/:\d+$/, '')));
     return element('div.source', element('h4', element('span.how', how), element('span', file && `${file.replace(/.*\//, '')}:${number}`)),
-        hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? `span.here${place?.how === 'after' || end ? '.past' : ''}` : 'span',
+        hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? here : 'span',
             element('i', String(first + i + 1)), line.slice(indent, 400).replace(/^ {13,}/, ' '.repeat(12)))))
             : place && element('div.more', 'no source for this program'));
 }
@@ -161,10 +178,12 @@ function drawPacket(view, step, across) {
     const arrow = element(`i.arrow.${start < stop ? 'right' : 'left'}${event.lost === '0' ? '' : '.lost'}`);
     arrow.style.marginLeft = `${Math.min(start, stop)}%`;
     arrow.style.width = `${Math.abs(stop - start)}%`;
-    const tags = [!known && `${from.name} to ${to.name}`, event.retry !== '0' && `retry ${event.retry}`, event.lost !== '0' && 'lost', state.flying.includes(step) && 'in flight'];
+    const tags = [!known && `${from.name} to ${to.name}`, event.retry !== '0' && `retry ${event.retry}`,
+        event.lost !== '0' && 'lost', state.flying.includes(step) && 'on its way'];
     const name = request && !/ACK|NAK|response/.test(event.name) ? request.name : event.name;
     const row = requestRow(view, request, element('span.label', element(/NAK/.test(event.name) ? 'b.bad' : 'b', name),
-        element('small', event.psn && `PSN ${event.psn}${event.packets > 1 ? `+${event.packets - 1}` : ''}`), ...tags.map(tag => tag && element('span.stage', tag))), arrow);
+        element('small', event.psn && `PSN ${event.psn}${event.packets > 1 ? `+${event.packets - 1}` : ''}`),
+        ...tags.map(tag => tag && element('span.stage', tag))), arrow);
     // The label's middle is over the arrow's.
     const off = (start + stop) / 2 - 50;
     /** @type {HTMLElement} */ (row.firstChild).style.padding = `0 ${Math.max(0, -2 * off)}% 0 ${Math.max(0, 2 * off)}%`;
@@ -179,13 +198,16 @@ function drawWire(view) {
     const { columns, packets, flying } = view.state;
     /** @type {(column: number) => number} */
     const across = column => columns.length === 2 ? 100 * column : 100 * (column + 0.5) / columns.length;
-    return element('section.wire', element('h2', 'the wire', element('small', `${flying.length} in flight`)),
+    return element('section.wire', element('h2', 'the wire', element('small', `${flying.length} on the way`)),
         element('div.ends', ...columns.map(({ column }) => element('span', column.name))),
         element('div.packets', !packets.length && element('div.more', view.history.packets.length ? 'no packet yet' : 'no packet was captured in this run'),
             ...packets.map(step => drawPacket(view, step, across))));
 }
 
-/** Returns the elements of the stage. Between two columns is the wire; more columns have it above them. @type {(view: View) => HTMLElement[]} */
+/**
+ * Returns the elements of the stage. Between two columns is the wire; more columns have it above them.
+ * @type {(view: View) => HTMLElement[]}
+ */
 export function drawStage(view) {
     const { columns } = view.state, drawn = columns.map(column => drawColumn(view, column));
     drawn.splice(columns.length === 2 ? 1 : 0, 0, drawWire(view));

@@ -26,7 +26,10 @@ function findProcesses(run) {
     });
 }
 
-/** A lone process that uses both devices gets a column for each. @type {(history: History) => Column[]} */
+/**
+ * A lone process that uses both devices gets a column for each.
+ * @type {(history: History) => Column[]}
+ */
 function findColumns({ run, processes, qps }) {
     const [near, far] = run.devices.map(device => device.name);
     const columns = processes.flatMap(process => {
@@ -40,7 +43,10 @@ function findColumns({ run, processes, qps }) {
     return columns.length === 2 && (columns[0].device === far || columns[1].device === near) ? columns.reverse() : columns;
 }
 
-/** An inner call lasts as long as the call around it, and a sleep until the next. @type {(process: Process, step: Step, isStep: boolean) => void} */
+/**
+ * An inner call lasts as long as the call around it, and a sleep until the next.
+ * @type {(process: Process, step: Step, isStep: boolean) => void}
+ */
 function noteCall({ calls }, step, isStep) {
     const { event } = step, last = calls[calls.length - 1];
     if (event.kind === 'inner') step.until = last?.event.kind !== 'wait' && (last?.until ?? 0) > event.time ? last.until : Infinity;
@@ -49,7 +55,10 @@ function noteCall({ calls }, step, isStep) {
     if (isStep) calls.push(step);
 }
 
-/** Applies an event. Returns whether it is a step. @type {(history: History, step: Step) => boolean} */
+/**
+ * Applies an event. Returns whether it is a step.
+ * @type {(history: History, step: Step) => boolean}
+ */
 function apply(history, step) {
     const { event, process } = step;
     step.mark = MARKS.get(event.kind);
@@ -73,7 +82,7 @@ function apply(history, step) {
     if (!process) return false;
     const effect = (event.result ?? 'ok') === 'ok' ? OBJECT_EFFECTS.get(step.call) ?? REQUEST_EFFECTS.get(step.call) : undefined;
     noteRefusal(step);
-    if (!effect) step.thing = process.objects.get(`qp ${event.qp}`);
+    if (!effect) step.thing = ['qp', 'cq', 'channel'].map(kind => process.objects.get(`${kind} ${event[kind]}`)).find(Boolean);
     const isStep = effect ? effect(history, step, process) ?? true : event.kind !== 'inner';
     if (event.kind !== 'landed') noteCall(process, step, isStep);
     return isStep;
@@ -96,7 +105,10 @@ export function readRun(run) {
     return history;
 }
 
-/** Returns the numbers of the steps that are not folded: the first few of each kind, and those around them. @type {(history: History) => number[]} */
+/**
+ * Returns the numbers of the steps that are not folded: the first few of each kind, and those around them.
+ * @type {(history: History) => number[]}
+ */
 export function foldSteps({ steps }) {
     const seen = new Map(), shown = new Uint8Array(steps.length).fill(steps.length <= SHORT_RUN ? 1 : 0);
     for (const { index, event, mark, filled } of steps) {

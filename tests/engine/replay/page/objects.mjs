@@ -8,7 +8,10 @@ import { valueAt } from './track.mjs';
  * @typedef {(history: History, step: Step, process: Process) => boolean | void} Effect Returns false if it is no step.
  */
 
-/** Returns the object that a field of the step's event names, and notes its use. @type {(step: Step, kind: string) => any} */
+/**
+ * Returns the object that a field of the step's event names, and notes its use.
+ * @type {(step: Step, kind: string) => any}
+ */
 export function use(step, kind) {
     const thing = step.process?.objects.get(`${kind} ${step.event[kind]}`);
     thing?.used?.push([step.index, true]);
@@ -18,6 +21,7 @@ export function use(step, kind) {
 /** @type {(step: Step, process: Process, kind: string, parent: string, rest: object) => any} */
 function create(step, process, kind, parent, rest) {
     const device = use(step, parent)?.device ?? '';
+    /** @type {import('./track.mjs').Thing} */
     const thing = { id: step.event[kind], process, device, from: step.index, to: Infinity, used: [[step.index, true]], ...rest };
     process.objects.set(`${kind} ${thing.id}`, thing);
     step.thing = thing;
@@ -30,19 +34,28 @@ const newQueue = depth => ({ depth: Number(depth), all: [], open: [] });
 /** What a queue pair knows of its connection, before it has one. */
 const unconnected = () => ({ attributes: {}, numbered: [], packets: 0, unfreed: [], undelivered: 0, unanswered: 0, unpaired: [], astray: false });
 
-/** Returns the device to which a queue pair is connected. @type {(history: History, qp: Qp) => string} */
+/**
+ * Returns the device to which a queue pair is connected.
+ * @type {(history: History, qp: Qp) => string}
+ */
 function farDevice(history, qp) {
     return history.run.devices.find(device => device.gids.includes(qp.attributes.dgid))?.name ?? '';
 }
 
-/** Returns the other end, if each names the other. @type {(history: History, qp: Qp) => Qp | undefined} */
+/**
+ * Returns the other end, if each names the other.
+ * @type {(history: History, qp: Qp) => Qp | undefined}
+ */
 export function peerOf(history, qp) {
     /** @type {Qp | undefined} */
     const peer = history.index.get(`qpn ${farDevice(history, qp)} ${qp.attributes.dest_qp_num}`);
     return peer?.attributes.dest_qp_num === qp.qpn ? peer : undefined;
 }
 
-/** A reset or a destruction drops every request. @type {(qp: Qp, step: Step) => void} */
+/**
+ * A reset or a destruction drops every request.
+ * @type {(qp: Qp, step: Step) => void}
+ */
 function dropRequests(qp, step) {
     for (const queue of [qp.sends, qp.receives]) {
         for (const request of queue.all) request.to = Math.min(request.to, step.index);
@@ -111,6 +124,10 @@ export const OBJECT_EFFECTS = new Map(Object.entries(/** @type {Record<string, E
     },
     ibv_alloc_pd(_history, step, process) {
         create(step, process, 'pd', 'context', {});
+        return step.event.kind !== 'inner';
+    },
+    ibv_create_comp_channel(_history, step, process) {
+        create(step, process, 'channel', 'context', {});
         return step.event.kind !== 'inner';
     },
     ibv_create_srq(history, step, process) {

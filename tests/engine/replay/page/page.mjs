@@ -45,11 +45,15 @@ function drawTimeLine() {
         }));
 }
 
-/** What the checker or the check said, or else the record itself. @type {(step: Step) => (HTMLElement | false)[]} */
+/**
+ * What the checker or the check said, or else the record itself.
+ * @type {(step: Step) => (HTMLElement | false)[]}
+ */
 function drawDetail({ event, mark }) {
     if (mark && event.kind !== 'end' && event.text) {
         return [element(mark === 'failure' ? 'pre' : 'p', event.text), event.why && element('p', element('b', 'Why '), event.why),
-            event.likely && element('p', element('b', 'Likely '), event.likely.replaceAll(',', ', ')), event.read && element('p', element('b', 'Read '), event.read)];
+            event.likely && element('p', element('b', 'Likely '), event.likely.replaceAll(',', ', ')),
+            event.read && element('p', element('b', 'Read '), event.read)];
     }
     const fields = Object.entries(event).filter(([key]) => !/^(kind|time|began|process|pid|at|text)$/.test(key));
     return [element('p.record', event.kind === 'packet' ? `${event.name} ${event.detail}` : fields.map(([key, value]) => `${key}=${value}`).join(' '))];
@@ -91,7 +95,10 @@ function go(step) {
     draw();
 }
 
-/** Goes to the next of these steps, or with -1 to the one before. @type {(steps: number[], way: number) => void} */
+/**
+ * Goes to the next of these steps, or with -1 to the one before.
+ * @type {(steps: number[], way: number) => void}
+ */
 function jump(steps, way) {
     go(way > 0 ? steps[countWhile(steps, step => step <= current)] : steps[countWhile(steps, step => step < current) - 1]);
 }
@@ -128,7 +135,10 @@ function openAddress() {
     go(step ? step - 1 : current);
 }
 
-/** Each has a key, and most have a button of the same id. @type {Map<string, [string, () => void]>} */
+/**
+ * Each has a key, and most have a button of the same id.
+ * @type {Map<string, [string, () => void]>}
+ */
 const ACTIONS = new Map([
     ['Home', ['first', () => go(0)]], ['End', ['last', () => go(Infinity)]],
     ['ArrowLeft', ['back', () => jump(shown, -1)]], ['ArrowRight', ['forward', () => jump(shown, 1)]],

@@ -20,9 +20,15 @@ const PACKET_NAMES = new Map([
     ['RDMA_READ', 'READ'], ['ATOMIC_FETCH_AND_ADD', 'FETCH-AND-ADD'], ['ATOMIC_CMP_AND_SWP', 'COMPARE-AND-SWAP'],
 ]);
 
-/** Whether it uses up a receive. @type {(request: Request) => boolean} */
+/**
+ * Whether it uses up a receive.
+ * @type {(request: Request) => boolean}
+ */
 const isMessage = ({ event }) => /^SEND|_IMM$/.test(event.opcode);
-/** Whether the device writes to its buffer. @type {(request: Request) => boolean} */
+/**
+ * Whether the device writes to its buffer.
+ * @type {(request: Request) => boolean}
+ */
 export const isInbound = ({ event }) => !/^SEND|^RDMA_WRITE/.test(event.opcode);
 
 /** @type {(request: Request, step: number, stage: string) => void} */
@@ -81,7 +87,10 @@ function postSend(history, step) {
     if (isMessage(request)) qp.unpaired.push(request);
 }
 
-/** rxe keeps a send that it refuses before RTS, and may send it later. Then the packets no longer fit the posts. @type {(step: Step) => void} */
+/**
+ * rxe keeps a send that it refuses before RTS, and may send it later. Then the packets no longer fit the posts.
+ * @type {(step: Step) => void}
+ */
 export function noteRefusal(step) {
     /** @type {Qp | undefined} */
     const qp = step.call === 'ibv_post_send' && step.event.result === 'EINVAL' ? use(step, 'qp') : undefined;
@@ -100,13 +109,19 @@ function pair(message, receive) {
     receive.partner = message;
 }
 
-/** Returns the reliable queue pair whose messages this one takes, one for one. @type {(history: History, qp: Qp) => Qp | undefined} */
+/**
+ * Returns the reliable queue pair whose messages this one takes, one for one.
+ * @type {(history: History, qp: Qp) => Qp | undefined}
+ */
 function senderTo(history, qp) {
     const peer = qp.type === 'RC' ? peerOf(history, qp) : undefined;
     return peer?.attributes.sq_psn === qp.attributes.rq_psn && !peer?.astray ? peer : undefined;
 }
 
-/** An answer proves that the responder has all packets before `end`. @type {(history: History, step: Step, qp: Qp, end: number) => void} */
+/**
+ * An answer proves that the responder has all packets before `end`.
+ * @type {(history: History, step: Step, qp: Qp, end: number) => void}
+ */
 function confirm(history, step, qp, end) {
     const peer = peerOf(history, qp), reliable = peer && senderTo(history, peer) === qp;
     /** @type {(i: number) => boolean} */
@@ -168,7 +183,10 @@ export function followPacket(history, step) {
     region.used.push([step.index, true]);
 }
 
-/** Takes out the send that a completion is for, and the unsignalled ones before it. @type {(qp: Qp, step: Step) => Request | undefined} */
+/**
+ * Takes out the send that a completion is for, and the unsignalled ones before it.
+ * @type {(qp: Qp, step: Step) => Request | undefined}
+ */
 function finishSend(qp, { event, index }) {
     const { open } = qp.sends, failed = event.status !== 'SUCCESS';
     // An unsignalled request makes a completion only if it fails. Then the first that was not acknowledged fits.
@@ -214,7 +232,10 @@ function land(history, step) {
     }
 }
 
-/** Nothing numbers datagrams for their receiver. One is known if it alone fits. @type {(history: History, qp: Qp, step: Step) => void} */
+/**
+ * Nothing numbers datagrams for their receiver. One is known if it alone fits.
+ * @type {(history: History, qp: Qp, step: Step) => void}
+ */
 function pairDatagram(history, qp, { event, request }) {
     const senders = history.qps.filter(other => other.type === 'UD' && other.qpn === event.src_qp);
     const fitting = senders.flatMap(sender => sender.unpaired.slice(-100)).filter(message => !message.partner &&

@@ -87,7 +87,10 @@ export function stateAt(history, index) {
     };
 }
 
-/** Returns the steps of a request, and those of the request at its other end. @type {(request: Request) => number[]} */
+/**
+ * Returns the steps of a request, and those of the request at its other end.
+ * @type {(request: Request) => number[]}
+ */
 export function journeyOf(request) {
     return [...new Set([...request.steps, ...request.partner?.steps ?? []])].sort((a, b) => a - b);
 }

@@ -11,14 +11,20 @@ import { isInbound } from './requests.mjs';
 /** @type {(count: number | string, word: string) => string} */
 export const several = (count, word) => `${Number(count).toLocaleString('en')} ${word}${Number(count) === 1 ? '' : 's'}`;
 
-/** Spaces out the first bytes of a buffer, and adds the text that they spell. @type {(hex: string, length: number) => string} */
+/**
+ * Spaces out the first bytes of a buffer, and adds the text that they spell.
+ * @type {(hex: string, length: number) => string}
+ */
 export function bytesText(hex, length) {
     const bytes = hex.match(/../g) ?? [], more = length > bytes.length ? '…' : '';
     const text = String.fromCharCode(...bytes.map(byte => parseInt(byte, 16))).replace(/\0+$/, '');
     return /^[ -~]{3,}$/.test(text) ? `"${text}${more}"` : bytes.slice(0, 8).join(' ') + (length > 8 ? ' …' : '');
 }
 
-/** Returns the number of the column that has a thing, or failing that the only one on a device, or -1. @type {(history: History, thing?: Thing, device?: string) => number} */
+/**
+ * Returns the number of the column that has a thing, or failing that the only one on a device, or -1.
+ * @type {(history: History, thing?: Thing, device?: string) => number}
+ */
 export function columnOf({ columns }, thing, device) {
     if (thing) return columns.findIndex(column => belongs(column, thing));
     // A column without a device has queue pairs on both, or on none.
@@ -27,7 +33,10 @@ export function columnOf({ columns }, thing, device) {
     return device && fitting.length === 1 ? columns.indexOf(fitting[0]) : -1;
 }
 
-/** Returns the columns that a packet goes from and to, and what to call them. @type {(history: History, step: Step) => {column: number, name: string}[]} */
+/**
+ * Returns the columns that a packet goes from and to, and what to call them.
+ * @type {(history: History, step: Step) => {column: number, name: string}[]}
+ */
 export function endsOf(history, { event, sender, target }) {
     const far = history.run.devices.find(device => device.name !== event.device)?.name;
     return [[sender, event.device], [target, far]].map(([thing, device]) => {
@@ -57,7 +66,8 @@ function postText({ event, request, filled }) {
 /** @type {Phrase} */
 function pollText({ event, request, freed = 0 }) {
     if (event.empty) return `polls, and finds no completion${event.empty > 1 ? ` in ${several(event.empty, 'poll')}` : ''}`;
-    const taken = `polls the completion of ${request?.name ?? `wr_id ${event.wr_id}`}`, length = request && !request.event.opcode ? event.byte_len : request?.event.length;
+    const taken = `polls the completion of ${request?.name ?? `wr_id ${event.wr_id}`}`;
+    const length = request && !request.event.opcode ? event.byte_len : request?.event.length;
     if (event.status !== 'SUCCESS') return `${taken}, which has failed with ${event.status}`;
     if (event.data) return `${taken}, and may now read what arrived (${bytesText(event.data, length - (event.src_qp ? 40 : 0))})`;
     if (event.imm_data) return `${taken}, with the immediate value ${event.imm_data}`;
@@ -100,7 +110,10 @@ const PHRASES = new Map(Object.entries(/** @type {Record<string, Phrase>} */ ({
     blocked: ({ event }) => `is still ${event.in === 'program' ? 'running' : `in ${event.in}`} when the lab stops it`,
 })));
 
-/** A name such as rank0 or rxe0 takes no article. @type {(name: string) => string} */
+/**
+ * A name such as rank0 or rxe0 takes no article.
+ * @type {(name: string) => string}
+ */
 const named = name => /\d/.test(name) ? name : `the ${name}`;
 
 /** @type {Phrase} */
