@@ -23,7 +23,8 @@
 #   --memory MIB       the guest has this much (256), and the limits of its processes grow with it
 #   --show, --label    pass output through instead of storing it; with names before its lines
 #   --log              also keep RESULTS/timed.log, with lines of "TIME NAME output | TEXT" and "TIME NAME end | HOW".
-#                      TIME is when the lab saw it, in microseconds on the clock of the capture
+#                      TIME is when the lab saw it, in microseconds on the clock of the capture. Past 2000 lines of
+#                      output, "0 - unlogged | COUNT" counts the rest
 # Job options for the link. They touch RoCE alone, or on siw TCP alone, and end with the job.
 #   --capture          store its packets in RESULTS/wire.pcap, and count them
 #   --loss PERCENT     lose packets at random, both ways, but none of the connection manager's

@@ -24,8 +24,9 @@ static int pcap = -1;
 
 /* For --log: a second sink for each stream of output, whose label has the time. */
 static struct sink log_sinks[JOB_PROCESSES][STREAM_REPORT];
+enum { LOG_LINES = 2000 };
 static int log_fd = -1;
-static long log_time;
+static long log_time, log_lines;
 static char log_label[NAME_MAX + 32];
 
 static int create(const char *name, const char *suffix)
@@ -61,6 +62,8 @@ static void store(const char *name, const char *suffix, const struct frame *fram
 
 static void flush(struct sink *sink)
 {
+    if (sink->held && sink->fd == log_fd && ++log_lines > LOG_LINES)
+        sink->held = 0;
     if (!sink->held)
         return;
     if (sink->label)
@@ -171,5 +174,7 @@ void results_end(const struct frame *frame)
 
 void results_done(const struct frame *frame)
 {
+    if (log_lines > LOG_LINES)
+        dprintf(log_fd, "0 - unlogged | %ld\n", log_lines - LOG_LINES);
     store("done", "", frame);
 }

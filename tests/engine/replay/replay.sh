@@ -5,7 +5,7 @@
 source "$KIT/tests/verbcheck/verbcheck.sh"
 source "$KIT/tests/engine/wire/wire.sh"
 
-REPLAY_PACKETS=50000 REPLAY_LINES=2000 REPLAY_FILES=32 REPLAY_FILE_BYTES=$((1 << 20))
+REPLAY_PACKETS=50000 REPLAY_FILES=32 REPLAY_FILE_BYTES=$((1 << 20))
 REPLAY_MARK='<meta name="generator" content="rdmalab replay">'
 
 # replay_prepare FILE: ends, before anything has run, unless the page can be made and kept there.
@@ -31,7 +31,7 @@ replay_sources() {
 # replay_run RESULTS TITLE ABOUT NAME...: prints one run as JSON. It takes the link's delay from FAULTS, more
 # to tell the reader from the array REPLAY_NOTICES, and the moment of a failed check from RESULTS/failure.json.
 replay_run() {
-    local name notices=("${REPLAY_NOTICES[@]}") delay=0 whole=true tshark
+    local name more notices=("${REPLAY_NOTICES[@]}") delay=0 whole=true tshark
     [[ ! " ${FAULTS[*]} " =~ \ --delay\ ([0-9]+) ]] || delay=$((10#${BASH_REMATCH[1]}))
     : >"$1/rows"
     : >>"$1/failure.json"
@@ -54,10 +54,12 @@ replay_run() {
         [[ ! -f $1/$name.stamped ]] || verbcheck_locate <"$1/$name.stamped" | LC_ALL=C sed -n "s/^@/process=$name,/p"
     done >"$1/records"
     replay_sources "$1/records" >"$1/sources"
+    more=$(sed -n 's/^0 - unlogged | //p' "$1/timed.log")
+    [[ -z $more ]] || notices+=("The programs printed $more more lines, which are left out.")
     [[ -z ${tshark:-} ]] || wait "$tshark" || exit
     jq -cnR -f "$KIT/tests/engine/replay/run.jq" --arg title "$2" --arg about "$3" --arg names "${*:4}" \
         --arg notices "$(printf '%s\n' "${notices[@]}")" --arg devices "$LAB_CLIENT_DEVICE $LAB_SERVER_DEVICE" \
-        --argjson delay "$delay" --argjson whole "$whole" --argjson most_lines "$REPLAY_LINES" \
+        --argjson delay "$delay" --argjson whole "$whole" \
         --rawfile log "$1/timed.log" --rawfile rows "$1/rows" --rawfile rules "$KIT/tests/verbcheck/rules.tsv" \
         --slurpfile sources "$1/sources" --slurpfile failure "$1/failure.json" <"$1/records" ||
         host_fault "cannot make the replay in ${TMPDIR:-/tmp}; free some space there"

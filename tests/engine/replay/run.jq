@@ -38,17 +38,14 @@ def logged:
     | {time: ($time | tonumber), process: $process, kind: $kind, text: ($parts[1:] | join(" | "))};
 
 ($rows | lines | map(packet)) as $packets
-| ($log | lines | map(logged)) as $logged
-| ($logged | map(select(.kind == "output"))) as $output
 | {
     title: $title,
     about: $about,
-    notices: (($notices | lines) + [($output | length) - $most_lines | select(. > 0)
-        | "The programs printed \(.) more lines after their first \($most_lines), and those are left out."]),
+    notices: ($notices | lines),
     processes: ($names | split(" ")),
     devices: [{name: $client, gids: ["::ffff:192.0.2.1", "fe80::ff:fe00:1"]}, {name: $server, gids: ["::ffff:192.0.2.2", "fe80::ff:fe00:2"]}],
     delay_ms: $delay,
     sources: ($sources | add // {}),
     events: ([inputs | record] + $packets + [$packets[-1] // empty | select($whole | not) | {kind: "full", time}]
-        + $output[:$most_lines] + ($logged | map(select(.kind == "end"))) + $failure)
+        + ($log | lines | map(logged | select(.kind != "unlogged"))) + $failure)
 }

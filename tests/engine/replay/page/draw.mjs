@@ -132,22 +132,16 @@ function drawRegion(view, { thing, lent, returned, visitor }) {
             sent(remote, remote.event.length), element('span.stage', visitor.stage)));
 }
 
-/** @type {WeakMap<History, Map<string, string[]>>} */
-const sourceLines = new WeakMap();
-
 /** @type {(view: View, column: ColumnState) => HTMLElement} */
-function drawSource({ history }, { place, end }) {
-    if (!sourceLines.has(history))
-        sourceLines.set(history, new Map(Object.entries(history.run.sources).map(([name, text]) => [name, text.split(/\r\n|\r|\n/)])));
+function drawSource({ history }, { column, place, end }) {
     const [, file, number] = /^(.*):(\d+)$/.exec(place?.step.event.at ?? '') ?? [];
-    const lines = sourceLines.get(history)?.get(file) ?? [], first = Math.max(0, Number(number) - 1 - (SOURCE_LINES >> 1));
+    const lines = history.sources.get(file) ?? [], first = Math.max(0, Number(number) - 1 - (SOURCE_LINES >> 1));
     const shown = lines.slice(first, first + SOURCE_LINES), indent = Math.min(...shown.map(line => line.search(/\S/)).filter(at => at >= 0));
     const call = place && (place.step.event.in ?? (place.step.mark ? '' : place.step.call));
-    const how = end ? endingText(end.event.text) : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
+    const how = end && !column.name.includes('pid') ? endingText(end.event.text) : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
     const here = `span.here${place?.how === 'after' || end ? '.past' : ''}`;
-    const hasSource = place?.step.process?.calls.some(step => sourceLines.get(history)?.has(step.event.at?.replace(/:\d+$/, '')));
     return element('div.source', element('h4', element('span.how', how), element('span', file && `${file.replace(/.*\//, '')}:${number}`)),
-        hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? here : 'span',
+        place?.step.process?.hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? here : 'span',
             element('i', String(first + i + 1)), line.slice(indent, 400).replace(/^ {13,}/, ' '.repeat(12)))))
             : place && element('div.more', 'no source for this program'));
 }
@@ -160,7 +154,7 @@ function drawColumn(view, state) {
     const { column } = state, { now } = view.state;
     const active = now.thing ? belongs(column, now.thing) : now.process === column.process && !column.side;
     return element(`section.column${active ? '.now' : ''}${state.end ? '.ended' : ''}`,
-        element('h2', column.name, element('small', state.end ? 'has ended; this is what it left' : column.device)),
+        element('h2', column.name, element('small', state.end ? 'has ended' : column.device)),
         !column.side && drawSource(view, state),
         ...boxes(view, state.qps, 'more QP', qp => drawQp(view, qp)),
         ...boxes(view, state.srqs, 'more queue', srq => box(view, 'srq', srq.thing, 'Shared queue', [], drawQueue(view, 'receive', srq.receives))),

@@ -93,6 +93,7 @@ export function readRun(run) {
     /** @type {History} */
     const history = {
         run, processes: findProcesses(run), columns: [], steps: [], packets: [], qps: [], srqs: [], cqs: [], regions: [], requests: [],
+        sources: new Map(Object.entries(run.sources).map(([name, text]) => [name, text.split(/\r\n|\r|\n/)])),
         index: new Map(), full: Infinity,
     };
     const events = run.events.map(event => ({ event, time: momentOf(event) })).sort((a, b) => a.time - b.time);
@@ -101,6 +102,7 @@ export function readRun(run) {
         const step = { index: history.steps.length, time, event, process, call: event.kind === 'inner' ? event.call : event.kind };
         if (apply(history, step)) history.steps.push(step);
     }
+    for (const process of history.processes) process.hasSource = process.calls.some(({ event }) => history.sources.has(event.at?.replace(/:\d+$/, '')));
     history.columns = findColumns(history);
     return history;
 }

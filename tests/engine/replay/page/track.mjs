@@ -5,7 +5,7 @@
  * @typedef {{title: string, about: string, notices: string[], processes: string[], delay_ms: number,
  *     devices: {name: string, gids: string[]}[], sources: Record<string, string>, events: Happening[]}} Run
  *
- * @typedef {{name: string, pid: string, calls: Step[], output: Step[], end?: Step,
+ * @typedef {{name: string, pid: string, calls: Step[], output: Step[], end?: Step, hasSource?: boolean,
  *     objects: Map<string, any>, counts: Map<string, number>}} Process
  * @typedef {{name: string, process: Process, device: string, side: string}} Column
  *     `side` is a device if the process has a column for each of its devices. Otherwise it is empty.
@@ -28,7 +28,7 @@
  *
  * @typedef {{index: number, time: number, event: Happening, call: string, process?: Process, thing?: Thing,
  *     request?: Request, sender?: Thing, target?: Thing, mark?: string, until?: number, filled?: boolean, freed?: number}} Step
- * @typedef {{run: Run, steps: Step[], packets: Step[], processes: Process[], columns: Column[], qps: Qp[], srqs: Srq[],
+ * @typedef {{run: Run, sources: Map<string, string[]>, steps: Step[], packets: Step[], processes: Process[], columns: Column[], qps: Qp[], srqs: Srq[],
  *     cqs: Cq[], regions: Region[], requests: Request[], index: Map<string, any>, full: number}} History
  */
 

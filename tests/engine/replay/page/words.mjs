@@ -25,7 +25,7 @@ export function bytesText(hex, length) {
  * Returns the number of the column that has a thing, or failing that the only one on a device, or -1.
  * @type {(history: History, thing?: Thing, device?: string) => number}
  */
-export function columnOf({ columns }, thing, device) {
+export function columnOf({ columns }, thing, device = '') {
     if (thing) return columns.findIndex(column => belongs(column, thing));
     // A column without a device has queue pairs on both, or on none.
     const known = columns.filter(column => column.device === device), unknown = columns.filter(column => !column.device);
@@ -111,10 +111,10 @@ const PHRASES = new Map(Object.entries(/** @type {Record<string, Phrase>} */ ({
 })));
 
 /**
- * A name such as rank0 or rxe0 takes no article.
+ * A name such as rank0 or rxe0 takes no article, and one such as clients must not be read as a plural.
  * @type {(name: string) => string}
  */
-const named = name => /\d/.test(name) ? name : `the ${name}`;
+const named = name => /\d/.test(name) ? name : `the ${name}${name.endsWith('s') ? ' program' : ''}`;
 
 /** @type {Phrase} */
 function packetText(step, history) {
@@ -134,7 +134,9 @@ function packetText(step, history) {
 function stepText(step, history) {
     const { event, request, call } = step;
     const column = history.columns[columnOf(history, step.thing)] ?? history.columns.find(known => known.process === step.process && !known.side);
-    const owner = named(column?.name ?? 'program'), who = owner + (event.tid ? `, in thread ${event.tid},` : '');
+    // Output and an ending belong to a command, which may have had several processes.
+    const owner = named(!column ? 'program' : event.pid ? column.name : column.process.name);
+    const who = owner + (event.tid ? `, in thread ${event.tid},` : '');
     switch (event.kind) {
     case 'packet': return packetText(step, history);
     case 'link': return `${event.name}.`;
