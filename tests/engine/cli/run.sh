@@ -13,8 +13,9 @@ RUN_TIMEOUT=60 RUN_MAX_OUTPUT=$((16 << 20))
 RUN_CLOCK=real RUN_MAX_INPUT=$((16 << 20))
 RUN_WATCHER=''            # check, trace, where, or nothing
 RUN_LADDER='' RUN_PCAP='' # whether to draw the packets, and where to keep them
-RUN_REPLAY='' RUN_TITLE='' RUN_COUNT=1 RUN_ABOUT='' # where to keep a replay; its title, processes and commands
 RUN_JOB=() RUN_NAMES=() RUN_SERVER_OPTIONS=() RUN_FOLDER=''
+# Where to keep a replay; its title, its commands and their number.
+RUN_REPLAY='' RUN_TITLE='' RUN_ABOUT='' RUN_COUNT=1
 
 # run_options ARG...: reads the options that both commands take, and leaves the rest in WORDS.
 run_options() {

@@ -135,7 +135,7 @@ take_record() {
         sed -i '/^@[^ ]* note name=leaked-objects/d' "$results/$side.stamped"
         launch_unstamp 'finding|note|explain|crash|blocked|state' <"$results/$side.stamped" >"$results/$side.report"
     done
-    take_output "$1" "$results" "$(take_ending "$results")" >"$results/shown"
+    take_output "$results/demo" "$results" "$(take_ending "$results")" >"$results/shown"
     [[ -z $(take_judge '' "$results/shown" "$(take_ending "$results")" 2>&1) ]] ||
         REPLAY_NOTICES=("This scene went differently without the checker, which records it. The checker is stricter than rxe, and slower.")
     replay_run "$results" "${STORY%%:*}: $TAKE" "$STORY" ${SERVER:+server} client

@@ -5,7 +5,7 @@
 source "$KIT/tests/lessons/support/todo.bash"
 source "$KIT/tests/engine/judge/clues.sh"
 
-# diagnose STEP CHECK_NAME NOTE SOURCES PROGRAMS: prints the failed step's lines of the record.
+# diagnose STEP CHECK_NAME NOTE SOURCES PROGRAMS SCOPE: prints the failed step's lines of the record.
 diagnose() {
     local key value scene step=0
     local -A facts=()
@@ -21,7 +21,8 @@ diagnose() {
         return
     fi
     scene=${3%/*}/${facts[scene]:-}
-    [[ -f $scene/${facts[subject]:-}.end ]] || scene='' facts[scene]=''
+    [[ -f $scene/${facts[subject]:-}.end ]] || scene=''
+    [[ -n $scene && $6 == in-order ]] || facts[scene]=''
     [[ -z $scene ]] || diagnose_todo facts "$scene" "$step" "$4" || diagnose_scene facts "$scene" "$step" "$4" "$5"
     [[ $STARTER != faulty || -z $scene ]] || diagnose_withhold facts "$4"
     for key in kind todo_step program scene signal expected observed stopped_in stopped_at looping abandoned printer wanted nearest \

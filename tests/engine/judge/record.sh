@@ -12,7 +12,7 @@
 #               checker's), wrong, missed, leak, unbuilt (the grader could not build the program), or plain
 #               (a private check that gave no reason)
 #   program     the student's program that the check was about
-#   scene       the name of the scene that it looked at
+#   scene       the name of the scene that it looked at, unless the record is for the grader
 #   expected, observed   the check's own words
 #   stopped_in, stopped_at   the call and the place at which the program ended or was stopped
 #   looping     1 if it was using the CPU when it was stopped, and not asleep

@@ -95,7 +95,7 @@ steps_record() {
         case $state in
         blocked) record_put "$step" blocked_by "$detail" ;;
         not-judged) record_put "$step" reason "$(<"$2/$detail.absent")" ;;
-        failed) diagnose "$step" "${PLAN_NAME[detail]}" "$2/$detail.failure" "$3" "$4" ;;
+        failed) diagnose "$step" "${PLAN_NAME[detail]}" "$2/$detail.failure" "$3" "$4" "$1" ;;
         esac
     done
 }

@@ -24,7 +24,7 @@ replay_sources() {
     grep -aoE ' at=[^ ]+\.(c|h|cc|cpp|cxx|hh|hpp):[0-9]+( |$)' -- "$1" | sed -E 's/^ at=//; s/:[0-9]+ ?$//; s/%20/ /g; s/%25/%/g' |
         awk -v most="$REPLAY_FILES" '!seen[$0]++ && ++count <= most' | while IFS= read -r file; do
         [[ -f $file && -r $file ]] && (($(stat -Lc %s -- "$file") <= REPLAY_FILE_BYTES)) || continue
-        jq -Rs --arg name "$file" '{($name): .}' <"$file"
+        jq -n --arg name "$file" --rawfile text "$file" '{($name): $text}'
     done || true
 }
 

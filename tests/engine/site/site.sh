@@ -15,6 +15,7 @@ work=$REPLY
 # make_replays: records the demo, and each pitfall whose replay a lesson's page names. build.py links to them.
 make_replays() (
     cd -- "$work/course"
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
     mapfile -t names < <(sed -n 's/.*`make pitfall-\([a-z0-9-]*\) REPLAY=1`.*/\1/p' lessons/*/README.md | sort -u)
     unset RDMALAB_COURSE LAB PROVIDER
     tests/rdmalab replay 0 && { ((${#names[@]} == 0)) || REPLAY=1 tests/rdmalab pitfall "${names[@]}"; }

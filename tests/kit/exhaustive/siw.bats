@@ -28,6 +28,13 @@ setup() {
     has '| server: receive ended with status 0'
 }
 
+@test "a replay has the queues, and says why it has no packets" {
+    "$RDMALAB" pair --replay replay.html rdma_server 'rdma_client -s 192.0.2.2'
+    grep -q 'There are no packets here.*iWARP' replay.html
+    grep -q '"kind":"landed"' replay.html
+    node "$KIT/tests/kit/replay/audit.mjs" replay.html
+}
+
 @test "what iWARP lacks exits with 4 and the reason, and grading is refused" {
     run -4 "$RDMALAB" lesson 12
     has 'lesson 12 is not applicable: iWARP has no UD'

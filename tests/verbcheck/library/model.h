@@ -127,8 +127,8 @@ struct request {
     site_t site;
     uint64_t addr, length;
     uint32_t lkey, first_length; // of its first scatter entry
-    const char *flaw;         // the finding that its post got, which will make it fail
-    const char *released_how; // what the program has done to its memory since
+    const char *flaw;            // the finding that its post got, which will make it fail
+    const char *released_how;    // what the program has done to its memory since
     site_t released_at;
     enum ibv_wr_opcode opcode;
     bool signaled;

@@ -138,7 +138,8 @@ function drawSource({ history }, { column, place, end }) {
     const lines = history.sources.get(file) ?? [], first = Math.max(0, Number(number) - 1 - (SOURCE_LINES >> 1));
     const shown = lines.slice(first, first + SOURCE_LINES), indent = Math.min(...shown.map(line => line.search(/\S/)).filter(at => at >= 0));
     const call = place && (place.step.event.in ?? (place.step.mark ? '' : place.step.call));
-    const how = end && !column.name.includes('pid') ? endingText(end.event.text) : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
+    const how = end && !column.process.hasSiblings ? endingText(end.event.text)
+        : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
     const here = `span.here${place?.how === 'after' || end ? '.past' : ''}`;
     return element('div.source', element('h4', element('span.how', how), element('span', file && `${file.replace(/.*\//, '')}:${number}`)),
         place?.step.process?.hasSource ? element('pre', ...shown.map((line, i) => element(first + i + 1 === Number(number) ? here : 'span',

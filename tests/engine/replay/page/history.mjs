@@ -22,7 +22,8 @@ const momentOf = event => (event.empty || CAUSES.test(event.kind) ? event.began 
 function findProcesses(run) {
     return run.processes.flatMap(name => {
         const pids = new Set(run.events.filter(event => event.process === name && event.pid).map(event => event.pid));
-        return (pids.size ? [...pids] : ['']).map(pid => ({ name, pid, calls: [], output: [], objects: new Map(), counts: new Map() }));
+        return (pids.size ? [...pids] : [''])
+            .map(pid => ({ name, pid, hasSiblings: pids.size > 1, calls: [], output: [], objects: new Map(), counts: new Map() }));
     });
 }
 
@@ -36,8 +37,8 @@ function findColumns({ run, processes, qps }) {
         const devices = [...new Set(qps.filter(qp => qp.process === process).map(qp => qp.device))];
         if (processes.length === 1 && devices.includes(near) && devices.includes(far) && near !== far)
             return [near, far].map(device => ({ name: device === near ? 'client' : 'server', process, device, side: device }));
-        const several = processes.some(other => other !== process && other.name === process.name);
-        return [{ name: several ? `${process.name} (pid ${process.pid})` : process.name, process, device: devices.length === 1 ? devices[0] : '', side: '' }];
+        const name = process.hasSiblings ? `${process.name} (pid ${process.pid})` : process.name;
+        return [{ name, process, device: devices.length === 1 ? devices[0] : '', side: '' }];
     });
     // As in the ladder, the client is on the left.
     return columns.length === 2 && (columns[0].device === far || columns[1].device === near) ? columns.reverse() : columns;

@@ -5,7 +5,7 @@
  * @typedef {{title: string, about: string, notices: string[], processes: string[], delay_ms: number,
  *     devices: {name: string, gids: string[]}[], sources: Record<string, string>, events: Happening[]}} Run
  *
- * @typedef {{name: string, pid: string, calls: Step[], output: Step[], end?: Step, hasSource?: boolean,
+ * @typedef {{name: string, pid: string, hasSiblings: boolean, calls: Step[], output: Step[], end?: Step, hasSource?: boolean,
  *     objects: Map<string, any>, counts: Map<string, number>}} Process
  * @typedef {{name: string, process: Process, device: string, side: string}} Column
  *     `side` is a device if the process has a column for each of its devices. Otherwise it is empty.
