@@ -8,8 +8,8 @@ load support/checks
 SCENE_SECONDS=30
 random BYTES
 ODD=$((1 + BYTES % 1000))
-END=('transfer bare 3' 'transfer answers' 'transfer stored' 'transfer stay' disconnect)
-TAKE=('transfer take' 'transfer stay' 'transfer confirm' linger)
+END=('transfer bare 3' 'transfer answers' 'transfer stored' 'transfer stay 100' disconnect)
+TAKE=('transfer take' 'transfer stay 100' 'transfer confirm' linger)
 DEATH=('note the peer dies' 'transfer die' 'transfer outlive 0 2500')
 SILENCE=('note the peer stays connected, but does nothing more' 'transfer outlive 2500 12500')
 # One piece, and its answer.
@@ -50,10 +50,25 @@ failed_in_time() {
     gave_up
 }
 
+# The receiver may notice the trouble at any time before END, so the peer need not get that far.
+confirmed_nothing() {
+    ! peer_failed confirmed || fail_as_peer
+    gave_up
+}
+
+# needs_arguments PROGRAM
+needs_arguments() {
+    expect "a reason and an error, when the $1 gets no arguments"
+    scene "bare-$1"
+    yours "$1"
+    play
+    gave_up
+}
+
 # Steps 5 and 6 ask for these too, since a program that always fails has earned nothing.
 sends_one_at_a_time() {
-    expect "$((5120 + ODD)) bytes sent to a receiver with a window of 1 and a room of 1024"
-    HOLD=receive,send sender_meets_peer narrow $((5120 + ODD)) '1 1024' "${TAKE[@]}"
+    expect "5121 bytes sent to a receiver with a window of 1 and a room of 1024"
+    HOLD=receive,send sender_meets_peer narrow 5121 '1 1024' "${TAKE[@]}"
 }
 
 receives_one_byte() {
@@ -71,9 +86,13 @@ receives_one_byte() {
     expect "$((110000 + ODD)) bytes sent to a slow receiver with a window of 64 and a room of 1500"
     HOLD=scribble sender_meets_peer wide $((110000 + ODD)) '64 1500' "${TAKE[@]}"
     succeeded
+    expect "$((20000 + ODD)) bytes sent to a receiver with a window of 3 and a room of $((9000 + ODD))"
+    sender_meets_peer middling $((20000 + ODD)) "3 $((9000 + ODD))" "${TAKE[@]}"
+    succeeded
     expect "an empty file sent, as END alone"
     sender_meets_peer nothing 0 '2 65536' "${TAKE[@]}"
     succeeded
+    needs_arguments sender
 }
 
 # The first message is a loan. A READ and a new receive are both so quick that a peer would not always
@@ -105,6 +124,10 @@ kept_its_promises() {
     expect "an empty file received, as END alone, in place of an older file"
     FILE=byte receiver_meets_peer empty 0 "${END[@]}"
     succeeded
+    expect "a LOAN of one byte received, from a sender that takes a second to disconnect"
+    receiver_meets_peer lent-byte 1 'transfer lend 1 1' "${END[@]/stay 100/stay 1000}"
+    succeeded
+    needs_arguments receiver
 }
 
 within_the_limit() {
@@ -193,10 +216,19 @@ outlasted_the_cut() {
     play
     no_findings
     gave_up
+    expect "no bytes sent but the file's own, when the file becomes shorter during the transfer"
+    GRACE_MS=2500 sender_meets_peer shrunk 20000 '1 1024' 'note the file is cut down to nothing' 'transfer shrink' "${TAKE[@]}"
+    ! peer_failed bytes || fail_as_peer
+    # A sender may have read it all by then. One that maps the file may be killed by SIGBUS.
+    case $(<"$SCENE/sender.end") in
+    'exit 0') finished peer ;;
+    signal*) ;;
+    *) gave_up ;;
+    esac
 }
 
 @test "6 confirm only a whole file: the receiver" {
-    local refused=('transfer refused' 'transfer absent')
+    local refused=('transfer refused' 'transfer absent') slow='--delay 20'
     receives_one_byte
     expect "an error, no answer and no file, when END comes one byte too soon"
     EXTRA=1 receiver_meets_peer short 1024 "${PIECE[@]}" 'note END comes too soon' 'transfer bare 3' "${refused[@]}"
@@ -207,6 +239,17 @@ outlasted_the_cut() {
     expect "an error and no answer, when a message has an unknown kind"
     receiver_meets_peer unknown 1024 "${PIECE[@]}" 'note there is no kind 4' 'transfer bare 4' 'transfer refused'
     failed_in_time
+    expect "an error, no answer and no file, when the READ of a lent piece fails"
+    # On a slow link, END has arrived before the READ fails.
+    ! lab_lacks link || slow=''
+    LINK=$slow receiver_meets_peer withheld 2048 'note this loan cannot be READ' 'transfer withhold' "${refused[@]}"
+    failed_in_time
+    expect "an error and no answer to END, when only 32 KiB of the file's 64 KiB can be written"
+    FILE_KIB=32 GRACE_MS=2500 receiver_meets_peer full 65536 'transfer lend 65536 1' 'transfer bare 3' "${refused[@]}"
+    confirmed_nothing
+    expect "an error and no answer to END, when the folder for FILE does not exist"
+    FILE=no/file GRACE_MS=2500 receiver_meets_peer nowhere 1 'transfer data 1 1' 'transfer bare 3' "${refused[@]}"
+    confirmed_nothing
     expect "an error and no answer to END, when the file cannot be given its name"
     receiver_meets_peer blocked 2048 "${PIECE[@]}" "note a folder takes the file's name" 'transfer obstruct' "${PIECE[@]}" \
         'transfer bare 3' 'transfer refused'

@@ -3,6 +3,7 @@
  *
  *   file SIZE SEED PATH   make up a file's bytes. The other program is given this path
  *   create                write them there, for a sender
+ *   shrink                cut that file down to nothing
  *   stored, absent        that file holds these bytes; there is no file at that path
  *   obstruct              make a folder at that path, which is not empty
  *   copied PATH           the file there holds the same as the peer's own program
@@ -14,11 +15,13 @@
  *   connect EXTRA         be a sender, and announce this many bytes more than the file has
  *   data LENGTH COUNT     send that many pieces as DATA, each cut down to the room and to the file
  *   lend LENGTH COUNT     the same as LOANs
+ *   withhold              lend the whole file from memory that cannot be READ, and send END too
+ *                         if the window allows
  *   bare KIND             send a message that has only a kind, such as END
  *   answers               wait until all is answered
  *   refused               the receiver ends without answering the last message
  *
- *   stay                  the other side does not hang up yet
+ *   stay MS               the other side does not hang up for this long
  *   die                   drop the connection, as a killed process does
  *   outlive LEAST MOST    the other program ends after this many ms
  */
@@ -91,7 +94,8 @@ static void compare(const uint8_t *bytes, size_t length, const char *what)
     if (memcmp(bytes, content + offset, length) != 0) {
         for (size_t i = 0; bytes[i] == content[offset]; i++)
             offset++;
-        fail("%s differs from the original, first at byte %zu of %zu", what, offset, size);
+        fail_as(WRONG, "bytes", "%s differs from the original, first at byte %zu of %zu", what,
+                offset, size);
     }
     offset += length;
 }
@@ -111,7 +115,7 @@ static void absent(void)
 {
     struct stat about;
     if (lstat(path, &about) == 0)
-        fail("%s exists, although the file has not arrived whole", path);
+        fail_as(WRONG, "confirmed", "%s exists, although the file has not arrived whole", path);
 }
 
 static struct ibv_mr *enrol(void *bytes, size_t length, unsigned access)
@@ -311,6 +315,16 @@ static void bare(uint32_t kind)
     send_small(&kind, sizeof kind);
 }
 
+static void withhold(void)
+{
+    struct loan loan = {htobe32(LOAN), htobe32(work->rkey), htobe64((uintptr_t)work->addr),
+                        htobe64(size)};
+    begin_message();
+    send_small(&loan, sizeof loan);
+    if (window > 1)
+        bare(END);
+}
+
 /* Standard input ends when another program of the scene does. */
 static bool ends_within(int ms)
 {
@@ -336,7 +350,7 @@ static void refused(void)
     for (struct ibv_wc wc; ibv_poll_cq(current.cq, 1, &wc) == 1;)
         current.arrived += wc.wr_id == UINT64_MAX && wc.status == IBV_WC_SUCCESS;
     if (current.arrived == messages)
-        fail("the receiver answered that message, as if all were well");
+        fail_as(WRONG, "confirmed", "the receiver answered that message, as if all were well");
     if (!left)
         fail("after %d ms the receiver had still not hung up", PROMPT_MS);
     rdma_disconnect(current.id);
@@ -352,6 +366,8 @@ static void do_transfer(const char *line)
         make_up(first, second, rest);
     } else if (past_verb(line, "create")) {
         create();
+    } else if (past_verb(line, "shrink")) {
+        must(!chmod(path, 0644) && !truncate(path, 0), "truncate");
     } else if (past_verb(line, "stored")) {
         stored();
     } else if (past_verb(line, "absent")) {
@@ -373,6 +389,8 @@ static void do_transfer(const char *line)
         connect_to_receiver(first);
     } else if (past_verb(line, "data") || past_verb(line, "lend")) {
         give(past_verb(line, "data") ? DATA : LOAN, first, second);
+    } else if (past_verb(line, "withhold")) {
+        withhold();
     } else if (past_verb(line, "bare")) {
         bare(first);
     } else if (past_verb(line, "answers")) {
@@ -381,8 +399,8 @@ static void do_transfer(const char *line)
     } else if (past_verb(line, "refused")) {
         refused();
     } else if (past_verb(line, "stay")) {
-        if (current.disconnected || hangs_up_within(SLOW_MS))
-            fail("the program hung up before the sender could have the answer to END");
+        if (current.disconnected || hangs_up_within(first))
+            fail("the program hung up within %ld ms of END, and did not wait for the peer", first);
     } else if (past_verb(line, "die")) {
         rdma_destroy_qp(current.id);
         must(!rdma_destroy_id(current.id), "rdma_destroy_id");

@@ -42,10 +42,12 @@ cast() {
 # yours PROGRAM ARG...: the student's program, traced, and stopped at its first finding. That of a faulty
 # starter runs on, since its report is to show the symptom.
 # Before the word, HOLD= forces orderings, MEMLOCK_KIB= sets that limit, and FOREVER=1 marks a server
-# that need not end. Before 'yours' or 'peer', GRACE_MS= is how long it may go on after another has failed.
+# that need not end. FILE_KIB= makes a write past that size of a file fail, as on a full disk.
+# Before 'yours' or 'peer', GRACE_MS= is how long it may go on after another has failed.
 yours() {
     local options=(${FOREVER:+--background} --grace "${GRACE_MS:-1500}") words=("/lab/bin/$1" "${@:2}")
     [[ -z ${MEMLOCK_KIB:-} ]] || words=(sh -c "ulimit -l $MEMLOCK_KIB && exec \"\$@\"" sh "${words[@]}")
+    [[ -z ${FILE_KIB:-} ]] || words=(sh -c "trap '' XFSZ; ulimit -f $((2 * FILE_KIB)) && exec \"\$@\"" sh "${words[@]}")
     SUBJECT=${SUBJECT:-${AS:-$1}}
     echo "$1" >>"$CHECK_RESULTS/$BATS_TEST_NUMBER.programs"
     [[ ${HOLD:-} =~ ^((receive|batch|arm|send|scribble|register),?)*$ ]] || check_broken "HOLD=$HOLD is none of those in docs/verbcheck.md"
