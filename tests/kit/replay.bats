@@ -76,6 +76,20 @@ replay_of() {
     grep -q 'SEED=42' build/lessons/05-add/replay.html
 }
 
+@test "without a finding, it opens at the step to edit" {
+    course_with 05-add 99
+    edit lessons/05-add/server.c 's/numbers->sum = htobe32/numbers->sum = /'
+    FAILED=1 run -0 "$RDMALAB" replay 5
+    page wrong_answer build/lessons/05-add/replay.html
+}
+
+@test "lesson 0's replay adds two numbers, and takes no arguments" {
+    export RDMALAB_COURSE=$PWD
+    ARGS='1 2' run -2 "$RDMALAB" replay 0
+    "$RDMALAB" replay 0
+    page first_replay build/replay0.html
+}
+
 @test "the replay of a faulty starter's check leaves the diagnosis to the student" {
     course_with 18-clinic 0
     FAILED=1 run -0 "$RDMALAB" replay 18

@@ -134,3 +134,11 @@ explains() {
     look null_cq.right
     has "^note name=null-object at=$(line_of null_cq) -- recv_cq"
 }
+
+@test "where several sends have the wr_id of a failure, the explanation says that it may name the wrong one" {
+    look twin_ids.wrong
+    has '^explain .* -- several sends have this wr_id'
+    look twin_ids.right
+    has '^explain '
+    count_is 0 'several sends'
+}

@@ -77,3 +77,12 @@ checked() {
     checked 3 -- ./unset
     [[ $stderr == *'finding uninitialised-struct at unset.c:5'*'max_wr'* && $stderr != *oversized* ]]
 }
+
+@test "a program that is slower to stop than the shell around it still says where it was" {
+    printf '%s\n' '#include <signal.h>' 'int main(void) { sigset_t all, due; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0);' \
+        'do sigpending(&due); while (!sigismember(&due, SIGQUIT));' 'for (volatile int i = 0; i < 5000000; i++);' \
+        'sigprocmask(SIG_UNBLOCK, &all, 0); }' >slow.c
+    cc -g -o slow slow.c
+    checked 124 --counted --timeout 1 -- sh -c './slow; :'
+    [[ $stderr == *' at slow.c:5'* ]]
+}

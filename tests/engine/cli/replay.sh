@@ -15,29 +15,44 @@ command_replay() {
     command_try "$1"
 }
 
-# Lesson 0's is the demo, as a handout plays it, so that it shows no solution.
+# Lesson 0's is a program of its own, in the manner of the pitfalls, so that it has source and shows no solution.
 replay_demo() {
-    RUN_REPLAY=build/replay0.html RUN_TITLE='Lesson 0: adding two numbers' RUN_WATCHER=check RUN_COUNT=2
-    RUN_ABOUT='The client WRITEs 123 into the memory of the server and SENDs 567. The server SENDs back the sum.'
-    disk_course_folder build
-    demo_load
-    demo_peers
+    local file=build/replay0.html
+    source "$KIT/tests/engine/demos/runner.sh"
+    replay_need_plain "lesson 0 has one fixed run"
+    lab_need "this replay" rxe link root
+    packages_need build lab
+    pitfall_compile "$KIT/docs/replay/add.c" "$PWD/build/pitfalls/add" || broken "docs/replay/add.c does not compile"
+    replay_prepare "$file"
+    lab_clock counted
+    lab_start --empty
+    take_begin add
+    STORY='The client puts 123 into the memory of the server with a WRITE, and sends 567. The server sends back the sum.'
+    PRINTS=('^client: receive .*"690"')
+    take_record "$PWD/build/pitfalls/add" >"$LAB_DIR/runs"
+    replay_write "$file" 'Lesson 0: adding two numbers' "$LAB_DIR/runs"
 }
 
-# replay_moment RESULTS: sets REPLY to the time at which the subject went wrong: its first finding, the record
-# that the check was looking at, the last call that failed, where it was stopped, or else the scene's end.
+# replay_need_plain REASON
+replay_need_plain() {
+    [[ -z ${ARGS:-}${SERVER_ARGS:-}${LOSS:-}${DELAY:-}${CUT_AFTER:-}${MEND_AFTER:-} ]] || refuse "$1, so it takes no ARGS and no fault of the link"
+}
+
+# replay_moment RESULTS PLACE: sets REPLY to the time at which the subject went wrong. That is the first that it has of: a finding;
+# the record that the check was looking at; a call that failed, a crash or a stop; a call just below the place to edit; its end.
 replay_moment() {
-    local seen=${NOTE[seen]:-} records=$1/${NOTE[subject]}.stamped
-    [[ $seen =~ ^[1-9][0-9]*$ ]] || seen=0
-    REPLY=$(LC_ALL=C awk -v seen="$seen" '
-        $2 !~ /^(inner|landed|full)$/ { count++ }
-        !sub(/^@time=/, "", $1) { next }
+    REPLY=$(verbcheck_locate <"$1/${NOTE[subject]}.stamped" | SEEN=${NOTE[seen]:-} PLACE=$2 LC_ALL=C awk '
+        BEGIN { split(ENVIRON["PLACE"], place, ":"); nearest = 25 }
+        $2 !~ /^(inner|landed|full)$/ && ++count == ENVIRON["SEEN"] { looked = $1 }
         $2 == "finding" && !found { found = $1 }
-        count == seen && !looked { looked = $1 }
         $2 == "explain" || ($2 ~ /^(crash|blocked)$/ && !failed) { failed = $1 }
-        END { print found ? found : looked ? looked : failed }' "$records")
-    [[ -n $REPLY ]] || REPLY=$(awk -v name="${NOTE[subject]}" '$2 == name && $3 == "end" { print $1 }' "$1/timed.log")
-    [[ $REPLY =~ ^[0-9]+ ]] && REPLY=${BASH_REMATCH[0]} || REPLY=0
+        split($NF, at, ":") == 2 && at[1] == "at=" place[1] && at[2] >= place[2] && at[2] - place[2] < nearest && place[2] {
+            near = $1
+            nearest = at[2] - place[2]
+        }
+        END { print found ? found : looked ? looked : failed ? failed : near }')
+    [[ $REPLY =~ ^@time=([0-9]+) || $(grep -aE "^[0-9]+ ${NOTE[subject]} end " "$1/timed.log") =~ ^([0-9]+) ]] || broken "the scene has no end"
+    REPLY=${BASH_REMATCH[1]}
 }
 
 # replay_mark_failure RESULTS RECORD STEP: leaves the event at which the page opens. A faulty starter's faults
@@ -45,7 +60,7 @@ replay_moment() {
 replay_mark_failure() {
     local -A it=()
     record_step "$2" "$3" it
-    replay_moment "$1"
+    replay_moment "$1" "${it[place]:-}"
     report_diagnosis it | jq -Rs --argjson time "$REPLY" --arg process "${NOTE[subject]}" \
         '{kind: "failure", time: $time, process: $process, text: .}' >"$1/failure.json"
     [[ $STARTER != faulty ]] || LC_ALL=C sed -Ei '/^@[^ ]* (finding|note|explain) /d' "$1"/*.stamped
@@ -54,8 +69,8 @@ replay_mark_failure() {
 # The checks record nothing, since that would slow them. So they run again, with the same seed, and record one scene.
 replay_failure() {
     local record step scene key value results cast file=build/lessons/$LESSON/replay.html
-    [[ ${SOLUTION:-0} == 0 && -z ${ARGS:-}${SERVER_ARGS:-}${LOSS:-}${DELAY:-}${CUT_AFTER:-}${MEND_AFTER:-} ]] ||
-        refuse "FAILED=1 replays your programs as the check ran them, so it takes no SOLUTION, ARGS or fault of the link"
+    [[ ${SOLUTION:-0} == 0 ]] || refuse "FAILED=1 is for your own programs; leave out SOLUTION=1"
+    replay_need_plain "FAILED=1 runs your programs as the check does"
     if ! { progress_known && record=$REPLY && record_get "$record" 0 seed && [[ ${SEED:-$REPLY} == "$REPLY" ]]; }; then
         progress_judge
         record=$REPLY
@@ -73,6 +88,7 @@ replay_failure() {
     RDMALAB_RECORD=$scene RDMALAB_RECORD_TO=$results judge "lessons/$LESSON"
     record=$REPLY
     [[ -f $results/timed.log ]] || { report "$record" && say "this time an earlier check failed, so the failure depends on timing. Try again" && exit 1; }
+    export VERBCHECK_BINARIES=$PWD/build/lessons/$LESSON
     declare -gA NOTE=()
     [[ ! -f $results/note ]] || while read -r key value; do NOTE[$key]=$value; done <"$results/note"
     if [[ ${NOTE[scene]:-} == "$scene" ]] && record_first "$record" failed && ((REPLY == step)); then
@@ -83,7 +99,7 @@ replay_failure() {
     fi
     read -ra cast <"$results/cast"
     read -ra FAULTS <<<"$(grep -aoE -- ' --delay [0-9]+ ' "$results/words" || true)"
-    VERBCHECK_BINARIES=$PWD/build/lessons/$LESSON replay_run "$results" "$TITLE" \
+    replay_run "$results" "$TITLE" \
         "Step $step, ${STEPS[step]}, as its check runs it with SEED=$SEED. A peer is the course's test program." "${cast[@]}" >"$LAB_DIR/runs"
     replay_write "$file" "$TITLE" "$LAB_DIR/runs"
 }

@@ -64,18 +64,14 @@ try_programs() {
     run_go
 }
 
-# demo_load: loads the first demo.sh that is beside a lesson's checks.
-demo_load() {
+# command_demo: plays the first lesson that has a demo.sh beside its checks.
+command_demo() {
     local files=("$KIT"/tests/lessons/*/demo.sh) name
     name=${files[0]%/*} name=${name##*/}
     LESSON=$name
     ! lesson_find "${name%%-*}" || lesson_open "${name%%-*}" # a handout may lack that lesson
     # shellcheck disable=SC1090
     source "${files[0]}"
-}
-
-command_demo() {
-    demo_load
     demo_show
 }
 

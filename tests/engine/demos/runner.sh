@@ -35,7 +35,7 @@ pitfall_compile() {
     local line
     disk_course_folder "${2%/*}"
     compiler_line line "$KIT/include" "$1" -w -gdwarf-4 -I"$KIT/lessons/common" -fmacro-prefix-map="$KIT/=" \
-        -fdebug-prefix-map={"$KIT/lessons","${1%/*}/../.."}/common=/usr/include/pitfalls
+        -fdebug-prefix-map={"$KIT/lessons","${1%/*}/../.."{,/lessons}}/common=/usr/include/pitfalls
     (($# == 2)) || line=("${line[@]:0:${#line[@]}-2}" "${@:3}")
     compiler_build "$2" "${line[@]}"
 }
@@ -127,7 +127,7 @@ take_ending() {
 # take_record PROGRAM: plays the take under the checker, and prints it as a run of a replay.
 take_record() {
     local results=$LAB_DIR/take side REPLAY_NOTICES=()
-    [[ -f $results/client.end ]] || return 0 # it did not link
+    [[ -z $LINK || -f $results/client.end ]] || return 0 # it did not link
     rm -rf -- "$results"
     take_run "$1" "$results" recorded
     for side in ${SERVER:+server} client; do

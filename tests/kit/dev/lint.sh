@@ -15,7 +15,7 @@ in_tests() {
 }
 
 course_c=(solutions/*/*.c lessons/*/*.c docs/example/*.c)
-demos=(lessons/*/pitfalls/{,siw/}*.c)
+demos=(lessons/*/pitfalls/{,siw/}*.c docs/replay/*.c)
 mapfile -t kit_c < <(in_tests -name '*.c' ! -path 'tests/kit/answers/*')
 mapfile -t bats_files < <(in_tests -name '*.bats')
 mapfile -t scripts < <(in_tests -name '*.sh' -o -name '*.bash')

@@ -59,12 +59,12 @@ setup() {
     [[ -z $(find build/site -name solutions -o -name 'hints*') ]]
 }
 
-@test "lesson 0 and late-receive link to their replays, which hold no source but a pitfall's" {
+@test "lesson 0 and late-receive link to their replays, which hold no lesson's program" {
     grep -q 'href="../../replays/replay0.html"' build/site/lessons/00-start/index.html
     grep -q 'href="../../replays/late-receive.html"' build/site/lessons/05-add/index.html
     node "$KIT/tests/kit/replay/audit.mjs" build/site/replays/{replay0,late-receive}.html
     run -0 grep -ohE '"[^" ]*\.[ch]":' build/site/replays/*.html
-    run -1 grep -v '^"lessons/[^/]*/pitfalls/' <<<"$output"
+    run -1 grep -vE '^"(lessons/[^/]*/pitfalls|docs/replay)/' <<<"$output"
     run -1 grep -lE "$BATS_FILE_TMPDIR|$KIT|/rdmalab\.[A-Za-z0-9]{6}/" build/site/replays/*.html
 }
 

@@ -29,6 +29,9 @@ def fits(page):
 def late_receive(page):
     shows(page, "#runs button", None, "Mistake: no_retries", "Also: endless_retries", "Also: lucky", "Fix: receive_first")
     page.click('[data-run="1"]')
+    page.press(Keys.SPACE)
+    shows(page, "#play", None, "Pause")
+    page.press(Keys.HOME)
     page.until("sends SEND #1", "p")
     shows(page, ".send .row", "client", "SEND #1 sent")
     shows(page, ".region .row", "client", 'SEND #1 3 B at +64 "567"')
@@ -130,6 +133,20 @@ def failed_check(page):
     has(page, ".wire", "RNR NAK")
     shows(page, ".receive .row", "server", "receive #1 ready")
     has(page, ".here", "rl_post_recv")
+
+
+def wrong_answer(page):
+    assert page.sentence == "This is where the check failed."
+    has(page, ".here", "rl_poll")
+    has(page, ".wire", "WRITE #1")
+
+
+def first_replay(page):
+    page.until("sends WRITE #1", "p")
+    has(page, ".here", "post_write")
+    page.until(r'client polls .* arrived \("690"\)')
+    shows(page, "#marks button", None)
+    shows(page, ".notice", None)
 
 
 def text_stays_text(page):

@@ -111,12 +111,14 @@ static const struct request *retire_shared_receive(struct srq *srq, const struct
 
 // The place in the send queue of the request that failed, or -1. An unsignalled request completes
 // if it fails, so any up to the first signalled one may fit: this takes the oldest.
-static int find_failed_send(const struct qp *qp, const struct ibv_wc *wc)
+static int find_failed_send(struct qp *qp, const struct ibv_wc *wc)
 {
     int found = -1;
     for (unsigned i = 0; i < qp->sends.count && !qp->opaque_sends; i++) {
         const struct request *request = ring_at(&qp->sends, i);
-        if (request->wr_id == wc->wr_id && found < 0)
+        if (request->wr_id == wc->wr_id && found >= 0)
+            qp->mixed = true;
+        else if (request->wr_id == wc->wr_id)
             found = (int)i;
         if (request->signaled)
             break;
@@ -263,7 +265,7 @@ void qp_empty_queues(struct qp *qp)
     qp->gap.open = false;
     gap_may_open(qp);
     memset(qp->proofs, 0, sizeof(qp->proofs));
-    qp->acked = qp->reaped = false;
+    qp->acked = qp->reaped = qp->mixed = false;
     qp->first_send_ms = 0;
     qp->first_error_at = NULL;
     qp->overflow = (struct overflow){.handled = qp->overflow.handled};

@@ -227,6 +227,7 @@ struct qp {
     bool established, hung_up;
 
     bool failed; // an error completion has landed
+    bool mixed;  // several sends had the wr_id of one that failed
     bool ended;  // the rules for its end have been applied
     enum ibv_wc_status first_error;
     site_t first_error_at;

@@ -1,6 +1,6 @@
 // Draws a state as elements. All text goes in as text, never as markup.
 import { belongs } from './state.mjs';
-import { isInbound } from './requests.mjs';
+import { arrivedLength, isInbound } from './requests.mjs';
 import { bytesText, endingText, endsOf, several } from './words.mjs';
 /**
  * @typedef {import('./track.mjs').History} History
@@ -91,6 +91,7 @@ function drawQueue(view, kind, { depth, requests, waiting }) {
         /** @type {HTMLElement} */ (gauge.children[i]).style.width = `${100 * count / Math.max(depth, requests.length, 1)}%`;
     const count = kind === 'send' ? `${requests.length} of ${depth} used` : `${waiting} of ${depth} ready`;
     return element(`div.queue.${kind}`, element('h4', element('span', `${kind} queue`), element('span.count', count)), gauge,
+        requests.length > depth && element('div.more.bad', 'more than the program asked for'),
         !requests.length && element('div.more', 'empty'),
         ...rows(view, requests, ({ request, stage }) => requestRow(view, request, element('b', request.name), element('span.stage', stage))));
 }
@@ -106,7 +107,7 @@ function drawQp(view, { thing, state, sends, receives }) {
 /** @type {(view: View, cq: ColumnState['cqs'][number]) => HTMLElement} */
 function drawCq(view, { thing, armed, waiting }) {
     return box(view, 'cq', thing, 'CQ',
-        [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} seen waiting`)],
+        [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} waiting`)],
         ...rows(view, waiting, ({ request, event }) => requestRow(view, request, element('b', request?.name ?? 'completion'),
             element('span', `wr_id ${event.wr_id}`), element(`span.stage${event.status === 'SUCCESS' ? '' : '.bad'}`, event.status))));
 }
@@ -122,11 +123,12 @@ function drawRegion(view, { thing, lent, returned, visitor }) {
     return box(view, 'region', thing, 'Region', [element('small', `${several(event.length, 'byte')} at ${event.addr}`)],
         element('p', `lkey ${event.lkey}, rkey ${event.rkey}; ${/[A-Z]/.test(event.access) ? event.access.replaceAll('|', ', ') : 'local read only'}`),
         lent.length > 0 && element('h4', 'the device owns'),
-        ...rows(view, lent, ({ request, offset, length, first }) => requestRow(view, request, element('b', request.name), element('span', span(offset, length)),
-            sent(request, length, first) || element('span.stage', isInbound(request) ? 'to write to' : 'to read'))),
+        ...rows(view, lent, ({ request, offset, length, first, done }) => requestRow(view, request, element('b', request.name),
+            element('span', span(offset, length)),
+            sent(request, length, first) || element('span.stage', done ? 'until it is polled' : isInbound(request) ? 'to write to' : 'to read'))),
         returned && element('h4', 'last filled, as it was polled'),
         returned && requestRow(view, returned.request, element('b', returned.request.name), element('span', `at +${returned.offset}`),
-            element('code', bytesText(returned.request.arrived ?? '', (returned.request.arrived ?? '').length / 2))),
+            element('code', bytesText(returned.request.polled?.data, arrivedLength(returned.request)))),
         remote && element('h4', 'last request from the other side'),
         remote && requestRow(view, remote, element('b', remote.name), element('span', span(remote.event.remote_addr - event.addr, remote.event.length)),
             sent(remote, remote.event.length), element('span.stage', visitor.stage)));
@@ -137,7 +139,7 @@ function drawSource({ history }, { column, place, end }) {
     const [, file, number] = /^(.*):(\d+)$/.exec(place?.step.event.at ?? '') ?? [];
     const lines = history.sources.get(file) ?? [], first = Math.max(0, Number(number) - 1 - (SOURCE_LINES >> 1));
     const shown = lines.slice(first, first + SOURCE_LINES), indent = Math.min(...shown.map(line => line.search(/\S/)).filter(at => at >= 0));
-    const call = place && (place.step.event.in ?? (place.step.mark ? '' : place.step.call));
+    const call = place && (place.step.event.in ?? (place.step.mark ? '' : place.step.call)).replace(/^program$/, 'its own code');
     const how = end && !column.process.hasSiblings ? endingText(end.event.text)
         : !place ? 'has made no RDMA call yet' : call && `${place.how === 'at' ? 'in' : place.how} ${call}`;
     const here = `span.here${place?.how === 'after' || end ? '.past' : ''}`;

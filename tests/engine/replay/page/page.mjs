@@ -75,7 +75,8 @@ function draw() {
     const again = focus.dataset.request ? `[data-request="${focus.dataset.request}"]` : `[data-step="${focus.dataset.step}"]`;
     part('slider').value = String(place);
     part('where').textContent = `step ${(current + 1).toLocaleString('en')} of ${story.steps.length.toLocaleString('en')}, ` +
-        `${((step.time - story.steps[0].time) / 1000).toFixed(2)} ms` + (folded > 0 ? `, after ${several(folded, 'folded step')}` : '');
+        `${((step.time - story.steps[0].time) / 1000).toFixed(2)} ms (+${((step.time - (story.steps[current - 1] ?? step).time) / 1000).toFixed(2)})` +
+        (folded > 0 ? `, after ${several(folded, 'folded step')}` : '');
     part('sentence').textContent = printable(sentenceOf(step, story));
     part('detail').replaceChildren(...element('div', ...drawDetail(step)).children);
     part('now').className = step.mark ?? '';
@@ -163,6 +164,7 @@ document.addEventListener('click', event => {
     const button = /** @type {Element} */ (event.target).closest('button');
     if (!button) return;
     const { request, step, run } = button.dataset;
+    if (event.detail) button.blur(); // so that after a click of the mouse, Space plays
     play(button.id === 'play' && !player);
     if (request) followed = followed === story.requests[Number(request)] ? undefined : story.requests[Number(request)];
     if (button.matches('.more')) part('whole').click();

@@ -31,6 +31,12 @@ const isMessage = ({ event }) => /^SEND|_IMM$/.test(event.opcode);
  */
 export const isInbound = ({ event }) => !/^SEND|^RDMA_WRITE/.test(event.opcode);
 
+/**
+ * How many bytes have arrived in its buffers, after a datagram's header.
+ * @type {(request: Request) => number}
+ */
+export const arrivedLength = ({ event, polled }) => event.opcode ? Number(event.length) : polled?.byte_len - (polled?.src_qp ? 40 : 0);
+
 /** @type {(request: Request, step: number, stage: string) => void} */
 function advance(request, step, stage) {
     if (request.to < step || /^(done|failed)/.test(valueAt(request.stage) ?? '')) return;
@@ -261,7 +267,7 @@ function poll(history, step) {
     for (const earlier of freed.slice(0, -1)) earlier.steps.push(index);
     for (const done of [...freed, request]) done.to = Math.min(done.to, index);
     step.freed = freed.length;
-    request.arrived = event.data;
+    request.polled = event;
     for (const [region, loan] of event.data ? request.loans.slice(0, 1) : []) region.returned.push([index, loan]);
     if (qp?.type === 'UD' && event.opcode === 'RECV') pairDatagram(history, qp, step);
 }

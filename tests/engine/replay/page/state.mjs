@@ -10,7 +10,7 @@ import { changeAt, countWhile, livesAt, valueAt } from './track.mjs';
  * @typedef {import('./track.mjs').Thing} Thing
  */
 
-const RECENT_PACKETS = 7, RECENT_LINES = 4;
+const RECENT_PACKETS = 7, RECENT_LINES = 4, FINISHED = /^(filled|done|failed)$/;
 
 /** @type {(steps: Step[], index: number) => number} */
 const countUpTo = (steps, index) => countWhile(steps, step => step.index <= index);
@@ -24,7 +24,7 @@ export const belongs = (column, thing) => thing.process === column.process && (!
  */
 function queueAt(queue, index) {
     const requests = queue.all.filter(request => livesAt(request, index)).map(request => ({ request, stage: valueAt(request.stage, index) ?? '' }));
-    return { depth: queue.depth, requests, waiting: requests.filter(({ stage }) => !/^(filled|done|failed)$/.test(stage)).length };
+    return { depth: queue.depth, requests, waiting: requests.filter(({ stage }) => !FINISHED.test(stage)).length };
 }
 
 /**
@@ -64,7 +64,8 @@ function columnAt(history, column, now) {
         })),
         regions: alive(history.regions).map(region => {
             const returned = changeAt(region.thing.returned, index), visitor = valueAt(region.thing.visited, index);
-            const lent = region.thing.lent.filter(loan => livesAt(loan.request, index));
+            const lent = region.thing.lent.filter(loan => livesAt(loan.request, index))
+                .map(loan => ({ ...loan, done: FINISHED.test(valueAt(loan.request.stage, index) ?? '') }));
             return { ...region, lent, returned: returned?.[1], visitor: visitor && { request: visitor, stage: valueAt(visitor.stage, index) ?? '' } };
         }),
     };

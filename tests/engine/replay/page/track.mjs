@@ -23,7 +23,7 @@
  * @typedef {{request: Request, offset: number, length: number, first: boolean}} Loan Bytes that the device owns.
  * @typedef {Life & {name: string, number: number, event: Happening, owner: Qp | Srq, stage: Track<string>, steps: number[],
  *     loans: [Region, Loan][], firstPacket: number, packets: number, delivered?: number, partner?: Request,
- *     arrived?: string}} Request
+ *     polled?: Happening}} Request
  * @typedef {Life & {event: Happening, request?: Request}} Completion
  *
  * @typedef {{index: number, time: number, event: Happening, call: string, process?: Process, thing?: Thing,

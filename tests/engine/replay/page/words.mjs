@@ -1,6 +1,6 @@
 // The one sentence that says what happened at a step.
 import { belongs } from './state.mjs';
-import { isInbound } from './requests.mjs';
+import { arrivedLength, isInbound } from './requests.mjs';
 /**
  * @typedef {import('./track.mjs').History} History
  * @typedef {import('./track.mjs').Step} Step
@@ -18,7 +18,7 @@ export const several = (count, word) => `${Number(count).toLocaleString('en')} $
 export function bytesText(hex, length) {
     const bytes = hex.match(/../g) ?? [], more = length > bytes.length ? '…' : '';
     const text = String.fromCharCode(...bytes.map(byte => parseInt(byte, 16))).replace(/\0+$/, '');
-    return /^[ -~]{3,}$/.test(text) ? `"${text}${more}"` : bytes.slice(0, 8).join(' ') + (length > 8 ? ' …' : '');
+    return /^[ -~]{3,}$/.test(text) ? `"${text}${more}"` : bytes.slice(0, 8).join(' ') + (length > Math.min(bytes.length, 8) ? ' …' : '');
 }
 
 /**
@@ -52,7 +52,8 @@ const ENDINGS = new Map([
 ]);
 
 /** @type {(how: string) => string} */
-export const endingText = how => ENDINGS.get(how) ?? how.replace('exit', 'exits with status').replace('signal', 'is ended by signal');
+export const endingText = how => ENDINGS.get(how) ?? how.replace('exit', 'exits with status').replace('signal', 'is ended by signal')
+    .replace(/status (13[2-9])$/, (all, status) => `${all}, which is how a shell reports signal ${status - 128}`);
 
 /** @type {Phrase} */
 function postText({ event, request, filled }) {
@@ -65,13 +66,12 @@ function postText({ event, request, filled }) {
 
 /** @type {Phrase} */
 function pollText({ event, request, freed = 0 }) {
-    if (event.empty) return `polls, and finds no completion${event.empty > 1 ? ` in ${several(event.empty, 'poll')}` : ''}`;
+    if (event.empty) return event.empty > 1 ? `starts a run of ${several(event.empty, 'poll')} that find no completion` : 'polls, and finds no completion';
     const taken = `polls the completion of ${request?.name ?? `wr_id ${event.wr_id}`}`;
-    const length = request && !request.event.opcode ? event.byte_len : request?.event.length;
     if (event.status !== 'SUCCESS') return `${taken}, which has failed with ${event.status}`;
-    if (event.data) return `${taken}, and may now read what arrived (${bytesText(event.data, length - (event.src_qp ? 40 : 0))})`;
+    if (event.data && request) return `${taken}, and may now read what arrived (${bytesText(event.data, arrivedLength(request))})`;
     if (event.imm_data) return `${taken}, with the immediate value ${event.imm_data}`;
-    return freed > 1 ? `${taken}, which frees ${freed} slots of the send queue` : `${taken}, and may use its buffer again`;
+    return freed > 1 ? `${taken}, which frees ${freed} slots of the send queue` : `${taken}, so that request no longer holds its buffer`;
 }
 
 /** @type {Phrase} */
@@ -86,7 +86,7 @@ const PHRASES = new Map(Object.entries(/** @type {Record<string, Phrase>} */ ({
     ibv_alloc_pd: () => 'allocates a protection domain',
     ibv_create_cq: ({ event }) => `creates CQ ${event.cq}, with room for ${several(event.cqe, 'completion')}`,
     ibv_reg_mr: ({ event }) => `registers ${several(event.length, 'byte')} as region ${event.mr}`,
-    ibv_dereg_mr: ({ event }) => `deregisters region ${event.mr}, whose keys now open nothing`,
+    ibv_dereg_mr: ({ event }) => `deregisters region ${event.mr}, so its keys are no longer valid`,
     ibv_destroy_qp: ({ event }) => `destroys QP ${event.qp}`,
     ibv_destroy_cq: ({ event }) => `destroys CQ ${event.cq}`,
     ibv_modify_qp: ({ event }) => event.state === 'none' ? `changes the attributes of QP ${event.qp}` : `moves QP ${event.qp} to ${event.state}`,
@@ -95,7 +95,7 @@ const PHRASES = new Map(Object.entries(/** @type {Record<string, Phrase>} */ ({
     ibv_get_cq_event: ({ event }) => `takes an event of CQ ${event.cq}`,
     ibv_ack_cq_events: ({ event }) => `acknowledges ${several(event.count, 'event')} of CQ ${event.cq}`,
     ibv_get_async_event: ({ event }) => `takes the asynchronous event ${event.event}`,
-    wait: ({ event }) => `waits for an event of a CQ in ${event.in}${event.ready === '1' ? ', and one is there already' : ''}`,
+    wait: ({ event }) => `calls ${event.in}() to sleep until a CQ has an event${event.ready === '1' ? ', but one is there already' : ''}`,
     rdma_listen: () => 'listens for connections',
     rdma_resolve_addr: ({ event }) => `asks which device reaches ${event.addr}`,
     rdma_connect: ({ event }) => `asks for a connection, with ${several(event.receives, 'receive')} posted`,

@@ -122,3 +122,13 @@ CASE(null_cq)
     attr.recv_cq = NULL;
     ibv_create_qp(a.pd, &attr); // <- null_cq
 }
+
+// The second WRITE fails. With one wr_id for both, its completion fits the first as well.
+CASE(twin_ids)
+{
+    connect_ends();
+    MUST(!WRITE(0));
+    MUST(!POST(a, .wr_id = !wrong, .sg_list = ENTRY(a.local, 0, 8), .opcode = IBV_WR_RDMA_WRITE,
+               .wr.rdma = {(uintptr_t)b.shared->addr + BYTES, b.shared->rkey}));
+    MUST(next_wc(&a).status == IBV_WC_REM_ACCESS_ERR);
+}
