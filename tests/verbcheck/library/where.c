@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -113,10 +112,6 @@ static void on_deadline(int number, siginfo_t *info, void *context)
         if (getenv("VERBCHECK_TIME") && clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) == 0)
             line_add(&line, " cpu_s=%ld", (long)used.tv_sec);
         finish_report(&line, where_hooks.awaited_call);
-    } else {
-        // Once a shell has ended, the lab kills its children, which may not have reported yet.
-        while (wait(NULL) > 0)
-            continue;
     }
     if (where_hooks.after_deadline)
         where_hooks.after_deadline();

@@ -18,7 +18,8 @@ enum {
     BUSY_POLL_MS = 250,
     PROMPT_MS = 2000,
     LAST_WORDS_MS = 3000, /* between SIGQUIT, which asks "where are you?", and SIGKILL */
-    REPORT_FACTOR = 16,   /* a trace may be this much longer than the output */
+    ORPHANS_MS = 1000,
+    REPORT_FACTOR = 16, /* a trace may be this much longer than the output */
 };
 
 static const struct job *job;
@@ -94,9 +95,20 @@ static bool relay(struct process *p, enum stream stream)
     return true;
 }
 
+/* A shell dies of SIGQUIT at once, while the program below it is still saying where it was. */
+static void await_last_words(struct process *p)
+{
+    int64_t deadline = now_ms() + ORPHANS_MS;
+    for (pid_t ended; (ended = waitpid(-p->pid, NULL, WNOHANG)) >= 0 && now_ms() < deadline;)
+        if (!ended && !relay(p, STREAM_REPORT))
+            poll(&(struct pollfd){p->outputs[STREAM_REPORT], POLLIN, 0}, 1, LISTEN_POLL_MS);
+}
+
 static void finish(struct process *p, int status)
 {
     if (p->stopped_for) {
+        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGQUIT)
+            await_last_words(p);
         kill(-p->pid, SIGKILL);
         while (waitpid(-p->pid, NULL, 0) > 0)
             continue;
