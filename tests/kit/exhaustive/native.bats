@@ -51,6 +51,12 @@ C
     typed no-link 4
 }
 
+@test "a user without sudo gets a replay, which says why it has no packets" {
+    typed replay 0
+    grep -q 'There are no packets here' "$BATS_FILE_TMPDIR/replay.html"
+    node "$KIT/tests/kit/replay/audit.mjs" "$BATS_FILE_TMPDIR/replay.html"
+}
+
 @test "--env and --share work, and --cpus is refused" {
     typed shared 0
     has here

@@ -51,6 +51,8 @@ part_student() {
     as student shared tests/rdmalab run --env WORD=here --share /share -- sh -c 'printenv WORD; ls /share'
     as student unshared tests/rdmalab run -- cat /share/story.sh
     as student no-size tests/rdmalab run --cpus 4 -- true
+    as student replay env SOLUTION=1 tests/rdmalab replay 5
+    cp /home/student/course/build/solutions/05-add/replay.html /share/
     as student no-link tests/rdmalab run --loss 5 -- true
 }
 

@@ -107,7 +107,7 @@ function drawQp(view, { thing, state, sends, receives }) {
 /** @type {(view: View, cq: ColumnState['cqs'][number]) => HTMLElement} */
 function drawCq(view, { thing, armed, waiting }) {
     return box(view, 'cq', thing, 'CQ',
-        [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} waiting`)],
+        [element('span.state', armed || 'not armed'), element('small', `${waiting.length}${thing.size ? ` of ${thing.size}` : ''} at the last look`)],
         ...rows(view, waiting, ({ request, event }) => requestRow(view, request, element('b', request?.name ?? 'completion'),
             element('span', `wr_id ${event.wr_id}`), element(`span.stage${event.status === 'SUCCESS' ? '' : '.bad'}`, event.status))));
 }
