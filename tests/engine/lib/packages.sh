@@ -44,7 +44,7 @@ packages_for() {
     lint) printf '%s\n' 'clang clang' 'clang-format clang-format' 'clang-tidy clang-tidy' \
         'shellcheck shellcheck' 'shfmt shfmt' 'git git' 'pyflakes3 /usr/bin/pyflakes3' 'mypy /usr/bin/mypy' \
         'nodejs node' 'eslint /usr/bin/eslint' 'node-typescript /usr/bin/tsc' \
-        'libarchive-dev /usr/include/archive.h' ;;
+        'tidy /usr/bin/tidy' 'node-css-tree /usr/share/nodejs/css-tree/package.json' 'libarchive-dev /usr/include/archive.h' ;;
     esac
 }
 

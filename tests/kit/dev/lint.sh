@@ -53,8 +53,14 @@ lint_python() {
 # Debian's ESLint keeps its modules where only Debian's Node.js looks, and its own parser is older than Debian's espree.
 lint_javascript() {
     NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs /usr/bin/eslint --no-eslintrc -c tests/kit/dev/eslint.json -f unix \
-        tests/engine/replay/page/*.mjs tests/engine/site/*.js tests/kit/replay/*.mjs &&
+        tests/engine/replay/page/*.mjs tests/engine/site/*.js tests/kit/replay/*.mjs tests/kit/dev/*.cjs &&
         /usr/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --module node16 tests/engine/replay/page/*.mjs
+}
+
+# The replay's script fills the elements that are empty.
+lint_pages() {
+    /usr/bin/tidy -quiet -errors --drop-empty-elements no tests/engine/replay/page/page.html &&
+        NODE_PATH=/usr/share/nodejs node tests/kit/dev/css.cjs tests/engine/{replay/page,site}/*.css
 }
 
 # gcc finds some faults only while it optimises, but clang has said all before it makes code. gcc also
@@ -100,7 +106,7 @@ lint_depends() {
 # The first two parts need no tool, so a lesson's author need not install two compilers for them.
 [[ ${ONLY:-} =~ ^(lessons|depends| )+$ ]] || packages_need build lint
 failed=()
-for part in ${ONLY:-lessons depends empty format shell python javascript compile tidy}; do
+for part in ${ONLY:-lessons depends empty format shell python javascript pages compile tidy}; do
     echo "lint: $part"
     "lint_$part" || failed+=("$part")
 done
