@@ -137,7 +137,7 @@ explains() {
 
 @test "where several sends have the wr_id of a failure, the explanation says that it may name the wrong one" {
     look twin_ids.wrong
-    has '^explain .* -- several sends have this wr_id'
+    has '^explain .* -- this .*several sends have this wr_id'
     look twin_ids.right
     has '^explain '
     count_is 0 'several sends'

@@ -177,9 +177,9 @@ void explain_completion(struct qp *qp, const struct ibv_wc *wc, const struct req
     cause_begin_with(text_of(flushed ? "%s was flushed: " : "%s failed with status %d: ",
                              describe(wc, request, is_send).s, wc->status)
                          .s);
-    if (is_send && qp->mixed)
-        cause_begin_with("several sends have this wr_id, so what follows may name the wrong one; "
-                         "give each its own wr_id. ");
+    if (is_send && qp->mixed && !qp->first_error_at)
+        cause_end_with(" (several sends have this wr_id, so this may name the wrong one; give each "
+                       "its own wr_id)");
     explanation(text_of("call=%s status=%s qp=%u wr_id=%" PRIu64,
                         !request  ? "ibv_poll_cq"
                         : is_send ? "ibv_post_send"

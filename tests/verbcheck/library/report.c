@@ -145,6 +145,12 @@ void cause_begin_with(const char *text)
     memcpy(cause.text, text, length);
 }
 
+void cause_end_with(const char *text)
+{
+    size_t length = strlen(cause.text);
+    snprintf(cause.text + length, sizeof(cause.text) - length, "%s", text);
+}
+
 bool cause_known(void)
 {
     return cause.known;

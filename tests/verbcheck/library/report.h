@@ -23,6 +23,7 @@ void blame(const char *name, site_t site, const char *text, ...) PRINTF(3);
 // The cause is such that any further finding would be only its consequence.
 void cause_excuses(void);
 void cause_begin_with(const char *text);
+void cause_end_with(const char *text);
 bool cause_known(void);
 // The name of the finding that is the cause, or NULL.
 const char *cause_finding(void);
