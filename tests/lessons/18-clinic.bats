@@ -32,7 +32,8 @@ heard() {
     lines_of peer 'heard (.*)' || true
     for ((i = 1; i <= $#; i++)); do
         ((i <= ${#FOUND[@]})) || peer_missed
-        [[ ${FOUND[i - 1]} == "${due[i]}" ]] || fail "message $i was '${FOUND[i - 1]}', and not '${due[i]}'"
+        [[ ${FOUND[i - 1]} == "${due[i]}" ]] ||
+            fail "message $i was '${FOUND[i - 1]}', and not '${due[i]}' (counted from the server's first message; ? is a byte that is not text)"
     done
 }
 
